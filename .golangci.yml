@@ -1,0 +1,15 @@
+version: "2"
+run:
+  build-tags: [cluster, sdks]
+  allow-parallel-runners: true
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, misspell, nilerr, revive, unconvert, unparam]
+  exclusions:
+    generated: lax
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

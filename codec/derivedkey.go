@@ -1,0 +1,88 @@
+package codec
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// This file derives the keys of the rows that accompany a record from the
+// record's own row key. None holds a table id, so a clone needs no rewrite.
+
+// IndexID numbers an index within its table. It is never reused.
+type IndexID uint16
+
+// Entry is the place of one record in an index. Group and Key are joined key
+// parts; see AppendKeyPart.
+type Entry struct {
+	Index IndexID
+	// Group and Hashed give a global index its own entity group, if it has one.
+	Group  []byte
+	Hashed bool
+	Key    []byte
+	// Unique leaves the record's key out of the row key, so that rivals collide.
+	// The entry holds it in ColumnRecordKey instead.
+	Unique bool
+}
+
+// LocalKey returns the row key of a local index entry:
+//
+//	record's group 00 | 02 index id | index key | primary key
+func (e Entry) LocalKey(record []byte) []byte {
+	group, primary := splitRecordKey(record)
+	if e.Unique {
+		primary = nil
+	}
+	return slices.Concat(group, e.tag(tagLocalEntry), e.Key, primary)
+}
+
+// GlobalKey returns the row key of an entry in a global index's own table:
+//
+//	index group 00 | 03 index id | index key | record's row key without its bucket
+//
+// Without an index group the last two take its place, so that the table can split.
+// recordHashed says whether record starts with a bucket.
+func (e Entry) GlobalKey(record []byte, recordHashed bool) []byte {
+	switch {
+	case e.Unique:
+		record = nil
+	case recordHashed:
+		_, record = CutBucket(record)
+	}
+	group, rest := e.Group, slices.Concat(e.Key, record)
+	if len(group) == 0 {
+		group, rest = rest, nil
+	}
+	return slices.Concat(appendGroup(nil, group, e.Hashed), e.tag(tagGlobalEntry), rest)
+}
+
+func (e Entry) tag(kind byte) []byte {
+	return binary.BigEndian.AppendUint16([]byte{kind}, uint16(e.Index))
+}
+
+// OldVersionKey returns the row key of a record's superseded value. Newer ones sort first:
+//
+//	group 00 | 04 | primary key | complemented commit timestamp
+func OldVersionKey(record []byte, committed uint64) []byte {
+	group, primary := splitRecordKey(record)
+	return binary.BigEndian.AppendUint64(slices.Concat(group, []byte{tagOldVersion}, primary), ^committed)
+}
+
+// OutboxKey returns the row key of a change that waits to be relayed to a stream:
+//
+//	group 00 | 05 | primary key | sequence number
+func OutboxKey(record []byte, sequence uint64) []byte {
+	group, primary := splitRecordKey(record)
+	return binary.BigEndian.AppendUint64(slices.Concat(group, []byte{tagOutbox}, primary), sequence)
+}
+
+// MarkerKey returns the row key that proves a request was applied to a record's group:
+//
+//	group 00 | 06 | token
+func MarkerKey(record, token []byte) []byte {
+	return slices.Concat(GroupOf(record), []byte{tagMarker}, token)
+}
+
+func splitRecordKey(record []byte) (group, primary []byte) {
+	group = GroupOf(record)
+	return group, record[len(group)+1:]
+}
