@@ -1,0 +1,349 @@
+// The Admin service: tables, snapshots, accounts and metrics.
+
+namespace go idl
+
+include "base.thrift"
+include "schema.thrift"
+include "table.thrift"
+
+/** An application for more quota. */
+struct QuotaApply {
+  1: optional string orgId
+  2: optional i32 tableNum
+  3: optional i32 tableSizeInGB
+  4: optional i64 readQuota
+  5: optional i64 writeQuota
+  6: optional i64 timestamp
+  7: optional i64 slaveReadQuota
+  8: optional i64 slaveWriteQuota
+  9: optional string comName
+  10: optional string applyUserName
+  11: optional i16 status
+  12: optional string applyId
+  13: optional string message
+}
+
+/** A registered application. */
+struct AppInfo {
+  1: optional string appId
+  2: optional string developerId
+  3: optional map<string, string> tableMappings
+  4: optional map<string, string> oauthAppMapping
+  5: optional string appName
+}
+
+/** A measured quantity. */
+enum MetricKey {
+  METER_METRIC_MIN = 0
+  READ_ALLOWED = 1
+  READ_THROTTLED = 2
+  WRITE_ALLOWED = 3
+  WRITE_THROTTLED = 4
+  ACTION_SUCCESS = 5
+  ACTION_CLIENT_ERROR = 6
+  ACTION_SYSTEM_ERROR = 7
+  METER_METRIC_MAX = 49
+  HISTOGRAM_METRIC_MIN = 50
+  CREATE_LATENCY = 51
+  DROP_LATENCY = 52
+  DESCRIBE_LATENCY = 53
+  ALTER_LATENCY = 54
+  ENABLE_LATENCY = 55
+  DISABLE_LATENCY = 56
+  METRICQUERY_LATENCY = 57
+  GET_LATENCY = 58
+  PUT_LATENCY = 59
+  INCREMENT_LATENCY = 60
+  DELETE_LATENCY = 61
+  SCAN_LATENCY = 62
+  BATCH_LATENCY = 63
+  HISTOGRAM_METRIC_MAX = 100
+}
+
+/** A statistic of a MetricKey. */
+enum MetricType {
+  COUNT = 1
+  M1_RATE = 2
+  M5_RATE = 3
+  M15_RATE = 4
+  MEAN = 5
+  STDDEV = 6
+  P50 = 7
+  P75 = 8
+  P95 = 9
+  P98 = 10
+  P99 = 11
+}
+
+/** The unit of a sampling interval. */
+enum TimeSpanUnit {
+  SECONDS = 1
+  MINUTES = 2
+  HOURS = 3
+}
+
+/** Asks for one time series. Times are Unix seconds. */
+struct MetricQueryRequest {
+  1: optional string tableName
+  2: optional i64 startTime
+  3: optional i64 stopTime
+  4: optional MetricKey metricKey
+  5: optional MetricType metricType
+  6: optional i32 downsampleInterval
+  7: optional TimeSpanUnit downsampleTimeUnit
+}
+
+/** Measurements by time. */
+struct TimeSeriesData {
+  1: optional string tableName
+  2: optional MetricKey metricKey
+  3: optional MetricType metricType
+  4: optional map<i64, double> data
+}
+
+/** What a client measured. The spelling is the published one. */
+enum ClientMetricType {
+  Letency = 1
+}
+
+/** One measurement by a client. */
+struct MetricData {
+  1: optional ClientMetricType clientMetricType
+  2: optional string metricName
+  3: optional i64 value
+  4: optional i64 timeStamp
+}
+
+/** Measurements that a client uploads. */
+struct ClientMetrics {
+  1: optional list<MetricData> metricDataList
+}
+
+/** Where a snapshot is in its life. */
+enum SnapshotState {
+  ENABLED = 1
+  INPROGRESS = 2
+  RESTORED = 3
+  UPLOADING = 4
+  UPLOADED = 5
+}
+
+/** What caused a snapshot. */
+enum SnapshotType {
+  USER = 1
+  SYSTEM = 2
+  PITR = 3
+  COLDSTANDBY = 4
+}
+
+/** A snapshot's name and state. */
+struct Snapshot {
+  1: optional string snapshotName
+  2: optional SnapshotState snapshotState
+}
+
+/** The snapshots of one table, by type. */
+struct TableSnapshots {
+  1: optional string tableName
+  2: optional list<Snapshot> sysSnapshots
+  3: optional list<Snapshot> userSnapshots
+  4: optional list<Snapshot> pitrSnapshots
+  5: optional list<Snapshot> coldStandBySnapshots
+}
+
+/** A table that has snapshots, and whether it still exists. */
+struct SnapshotTableView {
+  1: optional string tableName
+  2: optional bool tableExist
+  3: i64 deleteTime
+}
+
+/** An account's limits and what it uses of them. */
+struct QuotaInfo {
+  1: optional string accountId
+  2: optional i32 tableNum
+  3: optional i32 tableNumUsed
+  4: optional i64 space
+  5: optional i64 spaceUsed
+  6: optional i64 readCapacity
+  7: optional i64 readCapacityUsed
+  8: optional i64 writeCapacity
+  9: optional i64 writeCapacityUsed
+  10: optional i64 slaveReadCapacity
+  11: optional i64 slaveReadCapacityUsed
+  12: optional i64 slaveWriteCapacity
+  13: optional i64 slaveWriteCapacityUsed
+}
+
+/** A position in one partition of a stream. */
+struct TopicPartitionState {
+  1: optional i32 partitionId
+  2: optional i64 offset
+}
+
+/** The positions of a stream's partitions at one time. */
+struct StreamCheckpoint {
+  1: optional i64 timestamp
+  2: optional string topicName
+  3: optional list<TopicPartitionState> partitionStates
+}
+
+/** The standing grants of a space. */
+struct GrantRule {
+  1: map<string, map<string, list<schema.Permission>>> grantRule
+}
+
+service AdminService extends base.BaseService {
+  void saveAppInfo(1: AppInfo appInfo) throws (1: base.ServiceException failure)
+
+  AppInfo getAppInfo(1: string appId) throws (1: base.ServiceException failure)
+
+  list<AppInfo> findAllApps() throws (1: base.ServiceException failure)
+
+  list<schema.TableInfo> findAllTables() throws (1: base.ServiceException failure)
+
+  schema.TableInfo createTable(1: string tableName, 2: schema.TableSpec tableSpec)
+      throws (1: base.ServiceException failure)
+
+  void dropTable(1: string tableName) throws (1: base.ServiceException failure)
+
+  /** An older name of dropTable. */
+  void lazyDropTable(1: string tableName) throws (1: base.ServiceException failure)
+
+  void alterTable(1: string tableName, 2: schema.TableSpec tableSpec)
+      throws (1: base.ServiceException failure)
+
+  void cloneTable(1: string srcTableName, 2: string destTableName, 3: bool flushTable)
+      throws (1: base.ServiceException failure)
+
+  void disableTable(1: string tableName) throws (1: base.ServiceException failure)
+
+  void enableTable(1: string tableName) throws (1: base.ServiceException failure)
+
+  schema.TableSpec describeTable(1: string tableName) throws (1: base.ServiceException failure)
+
+  schema.TableStatus getTableStatus(1: string tableName) throws (1: base.ServiceException failure)
+
+  schema.TableState getTableState(1: string tableName) throws (1: base.ServiceException failure)
+
+  list<schema.TableSplit> getTableSplits(
+      1: string tableName,
+      2: map<string, table.Datum> startKey,
+      3: map<string, table.Datum> stopKey) throws (1: base.ServiceException failure)
+
+  list<schema.TableSplit> getIndexTableSplits(
+      1: string tableName,
+      2: string indexName,
+      3: map<string, table.Datum> startKey,
+      4: map<string, table.Datum> stopKey) throws (1: base.ServiceException failure)
+
+  TimeSeriesData queryMetric(1: MetricQueryRequest query) throws (1: base.ServiceException failure)
+
+  list<TimeSeriesData> queryMetrics(1: list<MetricQueryRequest> queries)
+      throws (1: base.ServiceException failure)
+
+  list<AppInfo> findAllAppInfo() throws (1: base.ServiceException failure)
+
+  /** Bytes. */
+  i64 getTableSize(1: string tableName) throws (1: base.ServiceException failure)
+
+  /** Accepted on every path, and discarded. */
+  void putClientMetrics(1: ClientMetrics clientMetrics) throws (1: base.ServiceException failure)
+
+  void subscribePhoneAlert(1: string phoneNumber, 2: string spaceId)
+      throws (1: base.ServiceException failure)
+
+  void unsubscribePhoneAlert(1: string phoneNumber, 2: string spaceId)
+      throws (1: base.ServiceException failure)
+
+  void subscribeEmailAlert(1: string email, 2: string spaceId)
+      throws (1: base.ServiceException failure)
+
+  void unsubscribeEmailAlert(1: string email, 2: string spaceId)
+      throws (1: base.ServiceException failure)
+
+  list<string> listSubscribedPhone(1: string spaceId) throws (1: base.ServiceException failure)
+
+  list<string> listSubscribedEmail(1: string spaceId) throws (1: base.ServiceException failure)
+
+  map<i64, i64> getTableHistorySize(1: string tableName, 2: i64 startDate, 3: i64 stopDate)
+      throws (1: base.ServiceException failure)
+
+  void renameTable(1: string srcName, 2: string destName) throws (1: base.ServiceException failure)
+
+  TableSnapshots listSnapshots(1: string tableName) throws (1: base.ServiceException failure)
+
+  void snapshotTable(1: string tableName, 2: string snapshotName)
+      throws (1: base.ServiceException failure)
+
+  void deleteSnapshot(1: string tableName, 2: string snapshotName)
+      throws (1: base.ServiceException failure)
+
+  /** Older clients send a bool as the fourth argument: true for SYSTEM, false for USER. */
+  void restoreSnapshot(
+      1: string tableName,
+      2: string snapshotName,
+      3: string destTableName,
+      4: SnapshotType snapshotType) throws (1: base.ServiceException failure)
+
+  list<SnapshotTableView> listAllSnapshots(1: string spaceId)
+      throws (1: base.ServiceException failure)
+
+  void cancelSnapshotTable(1: string tableName, 2: string snapshotName)
+      throws (1: base.ServiceException failure)
+
+  SnapshotState getSnapshotState(1: string tableName, 2: string snapshotName)
+      throws (1: base.ServiceException failure)
+
+  QuotaInfo getQuotaInfo(1: string spaceId) throws (1: base.ServiceException failure)
+
+  string getDevelopId() throws (1: base.ServiceException failure)
+
+  StreamCheckpoint getLatestStreamCheckpoint(1: string tableName, 2: string topicName)
+      throws (1: base.ServiceException failure)
+
+  StreamCheckpoint getFloorStreamCheckpoint(
+      1: string tableName,
+      2: string topicName,
+      3: i64 timestamp) throws (1: base.ServiceException failure)
+
+  StreamCheckpoint getCeilStreamCheckpoint(
+      1: string tableName,
+      2: string topicName,
+      3: i64 timestamp) throws (1: base.ServiceException failure)
+
+  /** Builds a new table as the source was at the given time. */
+  void recoverTable(
+      1: string srcTableName,
+      2: string destTableName,
+      3: string topicName,
+      4: i64 timestamp) throws (1: base.ServiceException failure)
+
+  list<schema.TableInfo> listAllDeletedTables(1: string spaceId)
+      throws (1: base.ServiceException failure)
+
+  /** Brings back a dropped table. */
+  void restoreTable(1: string deletedTableName, 2: string destTableName)
+      throws (1: base.ServiceException failure)
+
+  schema.ColdStandBy getDefaultColdStandBy() throws (1: base.ServiceException failure)
+
+  GrantRule getGrantRule(1: string spaceId) throws (1: base.ServiceException failure)
+
+  void setGrantRule(1: string spaceId, 2: GrantRule grantRule)
+      throws (1: base.ServiceException failure)
+
+  void setSpaceId(1: string tableName, 2: string spaceId) throws (1: base.ServiceException failure)
+
+  list<QuotaApply> getApplyList() throws (1: base.ServiceException failure)
+
+  void applyQuota(1: QuotaApply quotaApply) throws (1: base.ServiceException failure)
+
+  list<QuotaApply> getAllApplyList() throws (1: base.ServiceException failure)
+
+  void passApply(1: string applyId) throws (1: base.ServiceException failure)
+
+  void rejectApply(1: string applyId, 2: string message) throws (1: base.ServiceException failure)
+
+  void cancelApply(1: string applyId) throws (1: base.ServiceException failure)
+}
