@@ -1,0 +1,73 @@
+// Command hbase runs a stock HBase on loopback until it is interrupted.
+//
+//	go run ./deploy/hbase [flags] [command [argument...]]
+//
+// Given a command, it runs that with SDS_TEST_HBASE set to HBase's ZooKeeper
+// address, and stops HBase when the command ends.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+
+	"sds/internal/localhbase"
+)
+
+func main() {
+	var options localhbase.Options
+	flag.StringVar(&options.Dir, "dir", "", "keep data and logs in this `folder` (default: a temporary one, removed after a good run)")
+	flag.IntVar(&options.ZooKeeperPort, "port", 0, "ZooKeeper's `port` (default: a free one)")
+	flag.StringVar(&options.Version, "version", localhbase.DefaultVersion, "HBase `release` to fetch from Maven Central")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := run(ctx, options, flag.Args())
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "hbase:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, options localhbase.Options, command []string) (err error) {
+	if options.Dir == "" {
+		if options.Dir, err = os.MkdirTemp("", "sds-hbase-"); err != nil {
+			return err
+		}
+		defer func() {
+			if err == nil {
+				err = os.RemoveAll(options.Dir)
+			}
+		}()
+	}
+	fmt.Fprintf(os.Stderr, "Starting HBase %s in %s. The first run downloads it.\n", options.Version, options.Dir)
+	cluster, err := localhbase.New(ctx, options)
+	if err != nil {
+		return err
+	}
+	if err := cluster.Start(ctx); err != nil {
+		return err
+	}
+	defer func() {
+		fmt.Fprintln(os.Stderr, "Stopping HBase.")
+		err = errors.Join(err, cluster.Stop())
+	}()
+	fmt.Fprintf(os.Stderr, "HBase is writable: sds serve --hbase %s\n", cluster.ZooKeeper())
+	if len(command) > 0 {
+		child := exec.CommandContext(ctx, command[0], command[1:]...)
+		child.Env = append(os.Environ(), "SDS_TEST_HBASE="+cluster.ZooKeeper())
+		child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
+		return child.Run()
+	}
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-cluster.Exited():
+		return fmt.Errorf("HBase ended by itself; see %s", cluster.Log())
+	}
+}

@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"sds/codec"
+)
+
+// Op is what a Change does to its row.
+type Op uint8
+
+// The operations.
+const (
+	// Check leaves the row alone; only its guard counts.
+	Check Op = iota
+	// Merge writes the given cells, clears those with a nil Value and keeps the
+	// rest. It is not for rows that expire: replace those.
+	Merge
+	// Replace leaves the row with exactly the given cells.
+	Replace
+	// Delete removes the row.
+	Delete
+)
+
+// Guard says how a Change is ordered among the other writes to its row.
+type Guard uint8
+
+// The guards.
+const (
+	// IfUnchanged fails the commit with ErrConflict unless the row is still at Change.Seen.
+	IfUnchanged Guard = iota
+	// Blind needs no read: the change follows whatever the row holds.
+	Blind
+	// Dependent is for rows such as index entries, which are only ever changed
+	// together with a guarded change to, or Check of, the row they belong to.
+	// If the dependent row was read, pass its version in Change.Seen.
+	Dependent
+)
+
+// Change is the part of a commit that concerns one row.
+type Change struct {
+	Family Family
+	Key    []byte
+	Op     Op
+	// Cells are in column order, from column 1. Values are not empty.
+	Cells []Cell
+	// Expires, with Replace, is the Unix millisecond from which the row reads as
+	// missing. Zero means never.
+	Expires int64
+	Guard   Guard
+	Seen    Version
+}
+
+// Validate reports changes that break the contract of Commit.
+func Validate(changes []Change) error {
+	if !slices.ContainsFunc(changes, func(c Change) bool { return c.Guard != Dependent }) {
+		return fmt.Errorf("a commit needs a guarded change")
+	}
+	group := codec.GroupOf(changes[0].Key)
+	for _, c := range changes {
+		if len(group) < 2 || !bytes.HasPrefix(c.Key, group) {
+			return fmt.Errorf("row %.64x is outside the commit's entity group", c.Key)
+		}
+		if c.Op == Check && c.Guard != IfUnchanged || c.Expires != 0 && c.Op != Replace {
+			return fmt.Errorf("the change to row %.64x mixes settings that exclude each other", c.Key)
+		}
+		previous := codec.Column(0)
+		for _, cell := range c.Cells {
+			if cell.Column <= previous {
+				return fmt.Errorf("the cells of row %.64x are out of order", c.Key)
+			}
+			previous = cell.Column
+		}
+	}
+	return nil
+}
+
+// Overlay returns base with the cells of a Merge applied. Both are in column
+// order, and neither is changed.
+func Overlay(base, merge []Cell) []Cell {
+	cells := make([]Cell, 0, len(base)+len(merge))
+	for _, cell := range merge {
+		for len(base) > 0 && base[0].Column <= cell.Column {
+			if base[0].Column < cell.Column {
+				cells = append(cells, base[0])
+			}
+			base = base[1:]
+		}
+		if cell.Value != nil {
+			cells = append(cells, cell)
+		}
+	}
+	return append(cells, base...)
+}

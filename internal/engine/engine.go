@@ -1,0 +1,133 @@
+// Package engine is the contract between the core and a store: ordered rows of
+// cells, and one way to write them. It promises only what stock HBase can.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"sds/codec"
+)
+
+// Engine is safe for concurrent use. Calls end by their context's deadline. A
+// store that is away gives an error of kind fault.Unavailable, never ErrNoTable
+// or an empty result. Returned rows belong to the caller.
+type Engine interface {
+	// CreateTable makes an empty table that accepts FirstEpoch and the next one,
+	// divided at the given keys, which hold no zero byte. It can be repeated.
+	CreateTable(ctx context.Context, table TableID, splits [][]byte) error
+	// DropTable removes a table and its rows. It can be repeated.
+	DropTable(ctx context.Context, table TableID) error
+	// Fence makes the table accept commits of this epoch and the next only. Once
+	// it returns, no older commit can land. It never lowers the fence.
+	Fence(ctx context.Context, table TableID, epoch Epoch) error
+	// Splits returns the keys at which the table is divided, in order.
+	Splits(ctx context.Context, table TableID) ([][]byte, error)
+	// Size estimates the table's bytes in storage.
+	Size(ctx context.Context, table TableID) (int64, error)
+
+	// Get returns one row for each key, in order. Each is read whole, but two
+	// rows may be read at different moments.
+	Get(ctx context.Context, table TableID, family Family, keys ...[]byte) ([]Row, error)
+	// Scan returns the first rows of a span. If more may follow, it returns at
+	// least one. Rows without cells may be among them.
+	Scan(ctx context.Context, table TableID, span Span) (rows []Row, more bool, err error)
+	// Commit applies changes to distinct rows of one entity group, all or none,
+	// and durably. An error of kind fault.Unknown means that they may have been
+	// applied, or may still be. After any other error they never will be.
+	Commit(ctx context.Context, table TableID, epoch Epoch, changes []Change) error
+
+	// Shared reports whether other servers may be using the same store.
+	Shared() bool
+	// Close releases the store.
+	Close() error
+}
+
+// Errors that the core acts on.
+var (
+	ErrNoTable  = errors.New("the table's storage does not exist")
+	ErrConflict = errors.New("a row changed after it was read")
+	ErrFenced   = errors.New("the table's epoch has been fenced")
+)
+
+// TableID names a table's storage. It is never reused.
+type TableID uint64
+
+// MetaTable holds the catalog.
+const MetaTable TableID = 0
+
+func (id TableID) String() string {
+	if id == MetaTable {
+		return "meta"
+	}
+	return fmt.Sprintf("%016x", uint64(id))
+}
+
+// Epoch counts the changes to a table that every writer must know of.
+type Epoch uint32
+
+// FirstEpoch is the epoch of a new table.
+const FirstEpoch Epoch = 1
+
+// Family separates kinds of rows, so that scanning one does not read the others.
+// Its value is the name of the HBase column family.
+type Family byte
+
+// The families of every table.
+const (
+	Data   Family = 'd' // records
+	Index  Family = 'i' // index entries
+	Outbox Family = 'o' // stream entries that wait to be relayed
+	System Family = 's' // old versions and request markers
+)
+
+// Families lists every family.
+var Families = []Family{Data, Index, Outbox, System}
+
+// Cell is one column of a row.
+type Cell struct {
+	Column codec.Column
+	Value  []byte
+}
+
+// Row is a row as it was read.
+type Row struct {
+	Key     []byte
+	Version Version
+	// Cells are in column order. A missing, deleted or expired row has none.
+	Cells []Cell
+}
+
+// Version identifies one state of a row, that of being missing included.
+type Version struct {
+	// ID is that of the commit which wrote the row.
+	ID uint64
+	// Stamp orders a row's commits where the store needs that. It is no time of writing.
+	Stamp int64
+}
+
+// NewCommitID returns a random, non-zero Version.ID.
+func NewCommitID() uint64 { return rand.Uint64() | 1 }
+
+// Span asks for the rows from Low up to, but not including, High.
+type Span struct {
+	Family Family
+	// An empty Low or High is the table's edge.
+	Low, High []byte
+	// Reverse returns the highest keys first.
+	Reverse bool
+	// The scan stops at MaxRows, or after the row that passes MaxBytes. Both must be positive.
+	MaxRows, MaxBytes int
+}
+
+// After returns what is left of s behind the row with the given key.
+func (s Span) After(key []byte) Span {
+	if s.Reverse {
+		s.High = key
+	} else {
+		s.Low = append(key[:len(key):len(key)], 0)
+	}
+	return s
+}

@@ -1,0 +1,59 @@
+package enginetest
+
+import (
+	"fmt"
+
+	"sds/internal/engine"
+)
+
+func splitsAreThoseOfTheCreation(t Table) {
+	t.Must(t.Commit(Blind(engine.Replace, Key("kept", ""), "x")))
+	t.Must(t.Engine.CreateTable(t.Context(), t.ID, nil))
+	t.Expect(engine.Data, Key("kept", ""), "1=x")
+	splits, err := t.Engine.Splits(t.Context(), t.ID)
+	if got := fmt.Sprintf("%s", splits); err != nil || got != "[g p]" {
+		t.Fatalf("splits are %s, %v; want [g p]", got, err)
+	}
+}
+
+func fenceRefusesOlderEpochs(t Table) {
+	t = NewTable(t.T, t.Engine, []byte("m"))
+	accepts := func(fence engine.Epoch) {
+		t.Helper()
+		for epoch := engine.FirstEpoch; epoch <= fence+2; epoch++ {
+			for _, group := range []string{"a", "z"} {
+				key := Key(group, fmt.Sprint(fence, epoch))
+				err := t.Engine.Commit(t.Context(), t.ID, epoch, []engine.Change{Blind(engine.Merge, key, "x")})
+				if epoch == fence || epoch == fence+1 {
+					t.Must(err)
+					t.Expect(engine.Data, key, "1=x")
+				} else {
+					t.Refused(err, engine.ErrFenced)
+					t.Expect(engine.Data, key, "")
+				}
+			}
+		}
+	}
+	accepts(1)
+	t.Must(t.Engine.Fence(t.Context(), t.ID, 2))
+	accepts(2)
+	t.Must(t.Engine.Fence(t.Context(), t.ID, 2))
+	t.Must(t.Engine.Fence(t.Context(), t.ID, 1))
+	accepts(2)
+}
+
+func droppedTablesAreGone(t Table) {
+	t = NewTable(t.T, t.Engine)
+	key := Key("a", "")
+	t.Must(t.Commit(Blind(engine.Merge, key, "x")))
+	t.Must(t.Engine.DropTable(t.Context(), t.ID))
+	t.Must(t.Engine.DropTable(t.Context(), t.ID))
+	t.Refused(t.Commit(Blind(engine.Merge, key, "x")), engine.ErrNoTable)
+	t.Refused(t.Engine.Fence(t.Context(), t.ID, 2), engine.ErrNoTable)
+	_, err := t.Engine.Get(t.Context(), t.ID, engine.Data, key)
+	t.Refused(err, engine.ErrNoTable)
+	_, err = t.Walk(engine.Span{Family: engine.Data, MaxRows: 1, MaxBytes: 1})
+	t.Refused(err, engine.ErrNoTable)
+	_, err = t.Engine.Size(t.Context(), t.ID)
+	t.Refused(err, engine.ErrNoTable)
+}

@@ -1,0 +1,56 @@
+package hbase
+
+import (
+	"hash/maphash"
+	"sync/atomic"
+	"time"
+
+	"sds/internal/engine"
+)
+
+// HBase orders a row's cells by timestamp, not by arrival, and a delete hides
+// later puts with the same or a lower one. So each commit is stamped above the
+// versions that it follows, and server clocks are never used.
+
+// stampHints remembers the stamps lately given to rows, so that a blind change
+// in the same millisecond as the last one need not be refused and read first.
+// Rows share slots. A wrong hint costs round trips, never correctness.
+type stampHints struct {
+	slots [4096]atomic.Int64
+}
+
+var hintSeed = maphash.MakeSeed()
+
+// maxHintLead keeps a row stamped by a fast clock from pulling others along.
+const maxHintLead = 1000
+
+func (h *stampHints) slot(key []byte) *atomic.Int64 {
+	return &h.slots[maphash.Bytes(hintSeed, key)%uint64(len(h.slots))]
+}
+
+// next returns the stamp for a commit of changes.
+func (h *stampHints) next(changes []engine.Change) int64 {
+	now := time.Now().UnixMilli()
+	var seen, hinted int64
+	advances := false
+	for _, c := range changes {
+		seen = max(seen, c.Seen.Stamp)
+		advances = advances || c.Guard != engine.Dependent && c.Op != engine.Check
+		if c.Guard == engine.Blind {
+			if hint := h.slot(c.Key).Load(); hint < now+maxHintLead {
+				hinted = max(hinted, hint)
+			}
+		}
+	}
+	if !advances {
+		// Dependent rows take their owner's stamp, so that its next change outranks them.
+		return max(seen, 1)
+	}
+	stamp := max(now, seen+1, hinted+1)
+	for _, c := range changes {
+		if c.Guard != engine.Dependent {
+			h.slot(c.Key).Store(stamp)
+		}
+	}
+	return stamp
+}

@@ -1,0 +1,158 @@
+package hbase
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tsuna/gohbase/pb"
+
+	"sds/internal/engine"
+	"sds/internal/fault"
+)
+
+// ownerAttribute marks the tables that SDS made. It changes no other.
+const ownerAttribute = "sds.table"
+
+func (e *Engine) tableName(table engine.TableID) *pb.TableName {
+	return &pb.TableName{Namespace: []byte(e.options.Namespace), Qualifier: []byte("sds_" + table.String())}
+}
+
+func (e *Engine) fullName(table engine.TableID) string {
+	return e.options.Namespace + ":" + string(e.tableName(table).Qualifier)
+}
+
+func attribute(name, value string) *pb.BytesBytesPair {
+	return &pb.BytesBytesPair{First: []byte(name), Second: []byte(value)}
+}
+
+func familySchema(name []byte) *pb.ColumnFamilySchema {
+	return &pb.ColumnFamilySchema{Name: name, Attributes: []*pb.BytesBytesPair{attribute("VERSIONS", "1"), attribute("BLOOMFILTER", "ROW")}}
+}
+
+func (e *Engine) createNamespace(ctx context.Context) error {
+	_, err := askMaster[pb.GetNamespaceDescriptorResponse](ctx, e, "GetNamespaceDescriptor", &pb.GetNamespaceDescriptorRequest{NamespaceName: &e.options.Namespace})
+	if isException(err, "NamespaceNotFoundException") {
+		err = e.runProcedure(ctx, "CreateNamespace", &pb.CreateNamespaceRequest{
+			NamespaceDescriptor: &pb.NamespaceDescriptor{Name: []byte(e.options.Namespace)}, NonceGroup: newNonce(), Nonce: newNonce(),
+		})
+	}
+	return except(err, "NamespaceExistException")
+}
+
+// except drops the exceptions which say that the work has been done already.
+func except(err error, classes ...string) error {
+	if isException(err, classes...) {
+		return nil
+	}
+	return err
+}
+
+func (e *Engine) describe(ctx context.Context, table engine.TableID) (*pb.TableSchema, error) {
+	response, err := askMaster[pb.GetTableDescriptorsResponse](ctx, e, "GetTableDescriptors", &pb.GetTableDescriptorsRequest{
+		TableNames: []*pb.TableName{e.tableName(table)},
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(response.TableSchema) == 0 {
+		return nil, engine.ErrNoTable
+	}
+	schema := response.TableSchema[0]
+	if !slices.ContainsFunc(schema.Attributes, func(a *pb.BytesBytesPair) bool { return string(a.First) == ownerAttribute }) {
+		return nil, fault.Exists.Errorf("HBase table %s was not made by SDS; choose another namespace", e.fullName(table))
+	}
+	return schema, nil
+}
+
+// CreateTable implements engine.Engine.
+func (e *Engine) CreateTable(ctx context.Context, table engine.TableID, splits [][]byte) error {
+	if slices.ContainsFunc(splits, func(key []byte) bool { return len(key) == 0 || bytes.IndexByte(key, 0) >= 0 }) {
+		return errors.New("a split key could fall inside an entity group") // HBase restricts only later splits
+	}
+	if _, err := e.describe(ctx, table); !errors.Is(err, engine.ErrNoTable) {
+		return e.awaitRegions(ctx, table, err)
+	}
+	schema := &pb.TableSchema{TableName: e.tableName(table), Attributes: []*pb.BytesBytesPair{
+		attribute(ownerAttribute, "true"),
+		attribute("coprocessor$1", "|org.apache.hadoop.hbase.coprocessor.MultiRowMutationEndpoint|1073741823|"),
+		attribute("hbase.regionserver.region.split_restriction.type", "DelimitedKeyPrefix"),
+		attribute("hbase.regionserver.region.split_restriction.delimiter", "\x00"),
+	}}
+	for _, family := range engine.Families {
+		schema.ColumnFamilies = append(schema.ColumnFamilies, familySchema([]byte{byte(family)}))
+	}
+	schema.ColumnFamilies = append(schema.ColumnFamilies, familySchema(epochFamily(engine.FirstEpoch)), familySchema(epochFamily(engine.FirstEpoch+1)))
+	err := e.runProcedure(ctx, "CreateTable", &pb.CreateTableRequest{TableSchema: schema, SplitKeys: splits, NonceGroup: newNonce(), Nonce: newNonce()})
+	return e.awaitRegions(ctx, table, except(err, "TableExistsException"))
+}
+
+// awaitRegions waits, unless err is set, until hbase:meta lists a table that
+// another server may be in the middle of creating.
+func (e *Engine) awaitRegions(ctx context.Context, table engine.TableID, err error) error {
+	if err != nil {
+		return err
+	}
+	return retry(ctx, func() error {
+		_, err := e.regions(ctx, table)
+		if errors.Is(err, engine.ErrNoTable) {
+			return errInTransition
+		}
+		return err
+	})
+}
+
+// DropTable implements engine.Engine.
+func (e *Engine) DropTable(ctx context.Context, table engine.TableID) error {
+	defer e.regionLists.Delete(table)
+	_, err := e.describe(ctx, table)
+	if errors.Is(err, engine.ErrNoTable) {
+		return nil
+	}
+	if err == nil {
+		err = e.runProcedure(ctx, "DisableTable", &pb.DisableTableRequest{TableName: e.tableName(table), NonceGroup: newNonce(), Nonce: newNonce()})
+	}
+	if err = except(err, "TableNotEnabledException"); err == nil {
+		err = e.runProcedure(ctx, "DeleteTable", &pb.DeleteTableRequest{TableName: e.tableName(table), NonceGroup: newNonce(), Nonce: newNonce()})
+	}
+	return except(err, "TableNotFoundException")
+}
+
+// Fence implements engine.Engine. Each accepted epoch is an empty column family
+// that every commit names in a condition. Families are added and deleted one by
+// one, so that two servers fencing at once cannot undo each other's work.
+func (e *Engine) Fence(ctx context.Context, table engine.TableID, epoch engine.Epoch) error {
+	schema, err := e.describe(ctx, table)
+	if err != nil {
+		return err
+	}
+	var accepted []engine.Epoch
+	for _, family := range schema.ColumnFamilies {
+		var found engine.Epoch
+		if _, err := fmt.Sscanf(string(family.Name), "e%d", &found); err == nil {
+			accepted = append(accepted, found)
+			epoch = max(epoch, found-1)
+		}
+	}
+	for _, old := range accepted {
+		if old < epoch && err == nil {
+			err = except(e.runProcedure(ctx, "DeleteColumn", &pb.DeleteColumnRequest{
+				TableName: schema.TableName, ColumnName: epochFamily(old), NonceGroup: newNonce(), Nonce: newNonce(),
+			}), "InvalidFamilyOperationException")
+		}
+	}
+	// Adding comes last: it reopens every region, so when it ends, so has any
+	// deletion that an earlier, interrupted call left running.
+	for _, wanted := range []engine.Epoch{epoch, epoch + 1} {
+		if !slices.Contains(accepted, wanted) && err == nil {
+			err = except(e.runProcedure(ctx, "AddColumn", &pb.AddColumnRequest{
+				TableName: schema.TableName, ColumnFamilies: familySchema(epochFamily(wanted)), NonceGroup: newNonce(), Nonce: newNonce(),
+			}), "InvalidFamilyOperationException")
+		}
+	}
+	return err
+}
+
+func epochFamily(epoch engine.Epoch) []byte { return fmt.Appendf(nil, "e%d", epoch) }

@@ -1,0 +1,100 @@
+package localhbase
+
+import (
+	"encoding/xml"
+	"maps"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+)
+
+// jvmFlags open the parts of Java 17 that HBase reaches into.
+func jvmFlags() []string {
+	flags := []string{"-Xmx2g", "-XX:+UseParallelGC", "-Djava.net.preferIPv4Stack=true",
+		"-Dorg.apache.hbase.thirdparty.io.netty.tryReflectionSetAccessible=true", "--add-modules=jdk.unsupported",
+		"--add-exports=java.security.jgss/sun.security.krb5=ALL-UNNAMED"}
+	for _, name := range []string{"java.io", "java.nio", "sun.nio.ch", "java.lang", "jdk.internal.ref", "java.lang.reflect", "java.util", "java.util.concurrent"} {
+		flags = append(flags, "--add-opens=java.base/"+name+"=ALL-UNNAMED")
+	}
+	for _, name := range []string{"jdk.internal.misc", "sun.net.dns", "sun.net.util"} {
+		flags = append(flags, "--add-exports=java.base/"+name+"=ALL-UNNAMED")
+	}
+	return flags
+}
+
+const logSettings = `log4j.rootLogger=INFO,console
+log4j.appender.console=org.apache.log4j.ConsoleAppender
+log4j.appender.console.layout=org.apache.log4j.PatternLayout
+log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %-5p [%t] %c{1}: %m%n
+log4j.logger.org.apache.zookeeper=WARN
+`
+
+// freePorts returns distinct loopback ports that were free a moment ago.
+func freePorts(count int) ([]int, error) {
+	var ports []int
+	for range count {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
+	}
+	return ports, nil
+}
+
+func (c *Cluster) writeConfig(masterPort, regionPort int) error {
+	settings := map[string]string{
+		"hbase.cluster.distributed": "false",
+		"hbase.tmp.dir":             filepath.Join(c.Dir, "tmp"),
+		"hbase.rootdir":             "file://" + filepath.Join(c.Dir, "root"),
+		// A local file system cannot flush as HBase's log wants, so a killed HBase may lose writes.
+		"hbase.unsafe.stream.capability.enforce": "false",
+		"hbase.wal.provider":                     "filesystem",
+
+		"hbase.zookeeper.quorum":              "127.0.0.1",
+		"hbase.zookeeper.property.clientPort": strconv.Itoa(c.ZooKeeperPort),
+		"hbase.master.hostname":               "localhost",
+		"hbase.unsafe.regionserver.hostname":  "localhost",
+		"hbase.master.ipc.address":            "127.0.0.1",
+		"hbase.regionserver.ipc.address":      "127.0.0.1",
+		"hbase.master.port":                   strconv.Itoa(masterPort),
+		"hbase.regionserver.port":             strconv.Itoa(regionPort),
+		"hbase.master.info.port":              "-1",
+		"hbase.regionserver.info.port":        "-1",
+
+		"hbase.master.wait.on.regionservers.mintostart": "1",
+		"hbase.master.wait.on.regionservers.maxtostart": "1",
+		"hbase.regionserver.msginterval":                "500",
+		"hbase.procedure.remote.dispatcher.delay.msec":  "10",
+		// A busy laptop may pause the JVM for longer than the default of ten seconds.
+		"zookeeper.session.timeout.localHBaseCluster": "40000",
+	}
+	maps.Copy(settings, c.Settings)
+	type property struct {
+		Name  string `xml:"name"`
+		Value string `xml:"value"`
+	}
+	var site struct {
+		XMLName    xml.Name   `xml:"configuration"`
+		Properties []property `xml:"property"`
+	}
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		site.Properties = append(site.Properties, property{name, settings[name]})
+	}
+	text, err := xml.MarshalIndent(site, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(c.confDir(), 0o755); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(c.confDir(), "hbase-site.xml"), text, 0o644); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(c.confDir(), "log4j.properties"), []byte(logSettings), 0o644)
+}
+
+func (c *Cluster) confDir() string { return filepath.Join(c.Dir, "conf") }
