@@ -1,0 +1,72 @@
+package acl
+
+import (
+	"crypto/hmac"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// MaxClockSkew is how far a request's timestamp may be from the server's clock.
+const MaxClockSkew = 15 * time.Minute
+
+// Every error of Verify matches one of these.
+var (
+	ErrUnauthenticated = errors.New("authentication failed")
+	ErrClockSkew       = errors.New("the request's timestamp is too far from the server's clock")
+)
+
+// Caller is who made a request. The zero Caller showed no credentials.
+type Caller struct {
+	// KeyID names the key that signed the request.
+	KeyID string
+	// GuestOf is the application that an anonymous caller named. Nothing proves it.
+	GuestOf string
+}
+
+// Verify checks the signature, the body digest and the timestamp of a request
+// in any scheme of docs/protocol.md. findKey looks up a key by its id.
+func Verify(r *http.Request, body []byte, findKey func(id string) (Key, bool), now time.Time) (Caller, error) {
+	c, err := readClaim(r)
+	if err != nil {
+		return Caller{}, fmt.Errorf("%w: %w", ErrUnauthenticated, err)
+	}
+	if c.KeyID == "" {
+		return c.Caller, nil
+	}
+	key, known := findKey(c.KeyID)
+	expected := []byte(key.Secret)
+	if c.algorithm != nil {
+		expected = mac(c.algorithm, key.Secret, c.text)
+	}
+	if !hmac.Equal(expected, c.proof) || !known {
+		return Caller{}, fmt.Errorf("%w: the key id is unknown or the signature is wrong", ErrUnauthenticated)
+	}
+	if c.algorithm == nil {
+		return c.Caller, nil
+	}
+	if digest := c.digest.of(body); !hmac.Equal(digest, decodeHex(r.Header.Get(c.digest.header), len(digest))) {
+		return Caller{}, fmt.Errorf("%w: the header %s is missing or does not match the body", ErrUnauthenticated, c.digest.header)
+	}
+	sent, err := strconv.ParseInt(r.Header.Get(headerTimestamp), 10, 64)
+	if err != nil {
+		return Caller{}, fmt.Errorf("%w: the header %s must hold Unix seconds", ErrUnauthenticated, headerTimestamp)
+	}
+	if sent < now.Add(-MaxClockSkew).Unix() || sent > now.Add(MaxClockSkew).Unix() {
+		return Caller{}, ErrClockSkew
+	}
+	return c.Caller, nil
+}
+
+// decodeHex restores the leading zeros that Java clients drop. Bad text gives nil.
+func decodeHex(text string, size int) []byte {
+	decoded, err := hex.DecodeString(strings.Repeat("0", max(0, 2*size-len(text))) + text)
+	if err != nil {
+		return nil
+	}
+	return decoded
+}
