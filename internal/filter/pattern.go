@@ -92,12 +92,11 @@ func expandedSize(re *syntax.Regexp) int {
 		size = len(re.Rune)
 	case syntax.OpCharClass:
 		size += len(re.Rune) / 16
+	case syntax.OpRepeat:
+		return expandedSize(re.Sub[0]) * max(re.Min, re.Max, 1)
 	}
 	for _, sub := range re.Sub {
 		size += expandedSize(sub)
-	}
-	if re.Op == syntax.OpRepeat {
-		size *= max(re.Min, re.Max, 1)
 	}
 	return size
 }
