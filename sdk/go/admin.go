@@ -1,0 +1,122 @@
+package sds
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"sds/idl"
+)
+
+// CreateTable creates a table, which is ready when it returns. A name holds
+// letters, digits, _ and -. If it is taken, the error is [ErrExists].
+func (c *Client) CreateTable(ctx context.Context, name string, spec TableSpec) error {
+	wire, err := spec.toWire()
+	if err != nil {
+		return err
+	}
+	_, err = call[idl.AdminServiceCreateTableResult](ctx, c, adminMethod("createTable", writes), &idl.AdminServiceCreateTableArgs{TableName: name, TableSpec: wire})
+	return err
+}
+
+// DescribeTable returns a table's definition.
+func (c *Client) DescribeTable(ctx context.Context, name string) (TableSpec, error) {
+	spec, _, err := c.describe(ctx, name)
+	return spec, err
+}
+
+func (c *Client) describe(ctx context.Context, name string) (spec TableSpec, version int, err error) {
+	r, err := call[idl.AdminServiceDescribeTableResult](ctx, c, adminMethod("describeTable", reads), &idl.AdminServiceDescribeTableArgs{TableName: name})
+	if err != nil {
+		return TableSpec{}, 0, err
+	}
+	spec, version = specFromWire(r.Success)
+	return spec, version, nil
+}
+
+// ListTables returns every table, in the order of their names.
+func (c *Client) ListTables(ctx context.Context) ([]TableInfo, error) {
+	r, err := call[idl.AdminServiceFindAllTablesResult](ctx, c, adminMethod("findAllTables", reads), &idl.AdminServiceFindAllTablesArgs{})
+	if err != nil {
+		return nil, err
+	}
+	tables := mapSlice(r.Success, infoFromWire)
+	slices.SortFunc(tables, func(a, b TableInfo) int { return strings.Compare(a.Name, b.Name) })
+	return tables, nil
+}
+
+// AlterTable hands the table's definition to edit and stores the result. Edit
+// may add attributes, drop them with their values, and change the description;
+// keys and types are fixed. If someone else alters the table meanwhile, edit is
+// called again on the new definition. An error from edit ends the call.
+func (c *Client) AlterTable(ctx context.Context, name string, edit func(*TableSpec) error) error {
+	spec, version, err := c.describe(ctx, name)
+	for err == nil {
+		if err := edit(&spec); err != nil {
+			return err
+		}
+		tried, refusal := version, c.alter(ctx, name, spec, version)
+		if !errors.Is(refusal, ErrTableUnavailable) {
+			return refusal
+		}
+		if spec, version, err = c.describe(ctx, name); err == nil && version == tried {
+			return refusal
+		}
+	}
+	return err
+}
+
+func (c *Client) alter(ctx context.Context, name string, spec TableSpec, ifVersion int) error {
+	wire, err := spec.toWire()
+	if err != nil {
+		return err
+	}
+	wire.IfVersion = new(int32(ifVersion))
+	// Absent would mean unchanged, and hide an edit that dropped the group.
+	wire.Schema.EntityGroup = orEmpty(wire.Schema.EntityGroup)
+	_, err = call[idl.AdminServiceAlterTableResult](ctx, c, adminMethod("alterTable", writes), &idl.AdminServiceAlterTableArgs{TableName: name, TableSpec: wire})
+	return err
+}
+
+// RenameTable gives a table a name that is free. No record is moved.
+func (c *Client) RenameTable(ctx context.Context, name, newName string) error {
+	_, err := call[idl.AdminServiceRenameTableResult](ctx, c, adminMethod("renameTable", writes), &idl.AdminServiceRenameTableArgs{SrcName: name, DestName: newName})
+	return err
+}
+
+// DisableTable makes reads and writes of a table fail with [ErrTableUnavailable].
+func (c *Client) DisableTable(ctx context.Context, name string) error {
+	_, err := call[idl.AdminServiceDisableTableResult](ctx, c, adminMethod("disableTable", writes), &idl.AdminServiceDisableTableArgs{TableName: name})
+	return err
+}
+
+// EnableTable undoes [Client.DisableTable].
+func (c *Client) EnableTable(ctx context.Context, name string) error {
+	_, err := call[idl.AdminServiceEnableTableResult](ctx, c, adminMethod("enableTable", writes), &idl.AdminServiceEnableTableArgs{TableName: name})
+	return err
+}
+
+// DropTable deletes a table and its records.
+func (c *Client) DropTable(ctx context.Context, name string) error {
+	_, err := call[idl.AdminServiceDropTableResult](ctx, c, adminMethod("dropTable", writes), &idl.AdminServiceDropTableArgs{TableName: name})
+	return err
+}
+
+// TableStatus returns a table's state.
+func (c *Client) TableStatus(ctx context.Context, name string) (TableStatus, error) {
+	r, err := call[idl.AdminServiceGetTableStatusResult](ctx, c, adminMethod("getTableStatus", reads), &idl.AdminServiceGetTableStatusArgs{TableName: name})
+	if err != nil {
+		return TableStatus{}, err
+	}
+	return statusFromWire(r.Success), nil
+}
+
+// TableSize estimates the bytes that a table takes in storage.
+func (c *Client) TableSize(ctx context.Context, name string) (int64, error) {
+	r, err := call[idl.AdminServiceGetTableSizeResult](ctx, c, adminMethod("getTableSize", reads), &idl.AdminServiceGetTableSizeArgs{TableName: name})
+	if err != nil {
+		return 0, err
+	}
+	return r.GetSuccess(), nil
+}

@@ -1,0 +1,129 @@
+package sds
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"sds/idl"
+)
+
+// The kinds of error, for [errors.Is].
+var (
+	// ErrRecordNotFound reports a get of a record that does not exist.
+	ErrRecordNotFound = errors.New("record not found")
+	// ErrTableNotFound reports a table that does not exist.
+	ErrTableNotFound = errors.New("table not found")
+	// ErrConditionFailed reports a write that was not made because its condition did not hold.
+	ErrConditionFailed = errors.New("condition failed")
+	// ErrExists reports a name that is taken.
+	ErrExists = errors.New("already exists")
+	// ErrInvalid reports a bad argument, or a value that does not fit its attribute or Go field.
+	ErrInvalid = errors.New("invalid request")
+	// ErrTooLarge reports a request, key, name or reply past its limit.
+	ErrTooLarge = errors.New("too large")
+	// ErrQuotaExceeded reports that a table or account has no space left.
+	ErrQuotaExceeded = errors.New("quota exceeded")
+	// ErrThrottled reports a call refused for its rate. Nothing was written.
+	ErrThrottled = errors.New("throttled")
+	// ErrUnavailable reports that the server or its storage could not be reached. Nothing was written.
+	ErrUnavailable = errors.New("unavailable")
+	// ErrTableUnavailable reports a table that is disabled, or held by another administrative change.
+	ErrTableUnavailable = errors.New("table unavailable")
+	// ErrUnsupported reports a call that the endpoint does not offer.
+	ErrUnsupported = errors.New("not supported")
+	// ErrUnauthenticated reports a missing or unknown key, or a wrong secret.
+	ErrUnauthenticated = errors.New("unauthenticated")
+	// ErrDenied reports a key that lacks the permission.
+	ErrDenied = errors.New("access denied")
+	// ErrInternal reports a fault in the server. For a write, ErrOutcomeUnknown matches too.
+	ErrInternal = errors.New("internal error")
+	// ErrOutcomeUnknown reports a write that may have been applied, or may still
+	// be. The Client has not sent it again.
+	ErrOutcomeUnknown = errors.New("outcome unknown")
+)
+
+// ServerError is a failure that the server reported. Find it with [errors.As].
+type ServerError struct {
+	// Code is the protocol's error code.
+	Code    int
+	Message string
+	// CallID names the call in the server's log. It may be empty.
+	CallID string
+}
+
+func (e *ServerError) Error() string {
+	message := cmp.Or(e.Message, fmt.Sprintf("%v (code %d)", e.kind(), e.Code))
+	if e.CallID == "" {
+		return message
+	}
+	return fmt.Sprintf("%s (call %s)", message, e.CallID)
+}
+
+// Is reports whether target is the kind of e.
+func (e *ServerError) Is(target error) bool { return target == e.kind() }
+
+func (e *ServerError) kind() error {
+	switch idl.ErrorCode(e.Code) {
+	case idl.ErrorCode_SERVICE_UNAVAILABLE, idl.ErrorCode_REQUEST_TIMEOUT:
+		return ErrUnavailable
+	case idl.ErrorCode_UNKNOWN:
+		return ErrOutcomeUnknown
+	case idl.ErrorCode_ACCESS_DENIED:
+		return ErrDenied
+	case idl.ErrorCode_VALIDATION_FAILED, idl.ErrorCode_BAD_REQUEST:
+		return ErrInvalid
+	case idl.ErrorCode_SIZE_EXCEED, idl.ErrorCode_REQUEST_TOO_LARGE:
+		return ErrTooLarge
+	case idl.ErrorCode_QUOTA_EXCEED:
+		return ErrQuotaExceeded
+	case idl.ErrorCode_THROUGHPUT_EXCEED:
+		return ErrThrottled
+	case idl.ErrorCode_RESOURCE_NOT_FOUND:
+		return ErrTableNotFound
+	case idl.ErrorCode_RESOURCE_ALREADY_EXISTS:
+		return ErrExists
+	case idl.ErrorCode_RESOURCE_UNAVAILABLE:
+		return ErrTableUnavailable
+	case idl.ErrorCode_UNSUPPORTED_VERSION, idl.ErrorCode_UNSUPPORTED_OPERATION, idl.ErrorCode_UNSUPPORTED_TPROTOCOL:
+		return ErrUnsupported
+	case idl.ErrorCode_INVALID_AUTH, idl.ErrorCode_CLOCK_TOO_SKEWED:
+		return ErrUnauthenticated
+	}
+	return ErrInternal
+}
+
+func serverError(e *idl.ServiceException) *ServerError {
+	return &ServerError{Code: int(e.GetErrorCode()), Message: cmp.Or(e.GetErrorMessage(), e.GetDetails()), CallID: e.GetCallId()}
+}
+
+// kindedError matches its kind without spelling it out.
+type kindedError struct {
+	kind error
+	error
+}
+
+func (e *kindedError) Is(target error) bool { return target == e.kind }
+func (e *kindedError) Unwrap() error        { return e.error }
+
+func newError(kind error, format string, args ...any) error {
+	return &kindedError{kind, fmt.Errorf(format, args...)}
+}
+
+func invalidf(format string, args ...any) error { return newError(ErrInvalid, format, args...) }
+
+// unanswered reports a call that may have run, but whose answer is missing or unreadable.
+func unanswered(a access, cause error) error {
+	if a == reads {
+		return newError(ErrUnavailable, "no usable answer from the server: %w", cause)
+	}
+	return newError(ErrOutcomeUnknown, "outcome unknown: the write may have been applied: %w", cause)
+}
+
+// reported widens a server's internal error, which does not say whether a write took effect.
+func reported(a access, e *ServerError) error {
+	if a == writes && e.Is(ErrInternal) {
+		return unanswered(a, e)
+	}
+	return e
+}

@@ -1,0 +1,204 @@
+package sds
+
+import (
+	"context"
+	"iter"
+
+	"sds/idl"
+)
+
+// Scan iterates over the records that q selects, fetching pages as it goes. An
+// error ends the sequence. A scan is not a snapshot: it may see writes made
+// while it runs.
+func (t *Table) Scan(ctx context.Context, q Query) iter.Seq2[Record, error] {
+	return ScanAs[Record](ctx, t, q)
+}
+
+// ScanAs is [Table.Scan] for any type that [Table.Get] can read into.
+func ScanAs[T any](ctx context.Context, t *Table, q Query) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var none T
+		for page, err := range t.pages(ctx, q, nil) {
+			if err != nil {
+				yield(none, err)
+				return
+			}
+			for _, d := range page.records {
+				var record T
+				if err := decodeDatums(d, &record); err != nil {
+					yield(none, err)
+					return
+				}
+				if !yield(record, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Page is the answer to one scan call.
+type Page struct {
+	// Records may be few, or none, even though more follow.
+	Records []Record
+	// Next is the Start of the query for the following page, or nil at the end.
+	Next Key
+}
+
+// ScanPage returns the first page of q.
+func (t *Table) ScanPage(ctx context.Context, q Query) (Page, error) {
+	request, err := q.request(t)
+	if err != nil {
+		return Page{}, err
+	}
+	fetched, err := t.fetch(ctx, request)
+	if err != nil {
+		return Page{}, err
+	}
+	page := Page{Records: make([]Record, len(fetched.records))}
+	for i, d := range fetched.records {
+		if err := decodeDatums(d, &page.Records[i]); err != nil {
+			return Page{}, err
+		}
+	}
+	page.Next, err = decodeKey(fetched.next)
+	return page, err
+}
+
+// Count counts the records that q selects, on the server. With an error it
+// returns the count so far.
+func (t *Table) Count(ctx context.Context, q Query) (int64, error) {
+	q.Attributes = nil
+	return t.act(ctx, q, idl.ScanOp_COUNT, nil)
+}
+
+// Update writes values, which hold no key attribute, to each record that q
+// selects, and counts them. A record is written only if it still matches at
+// that moment, but the whole is not atomic. With an error it returns the count
+// of the finished pages; the page that failed may have been written in part.
+func (t *Table) Update(ctx context.Context, q Query, values any) (int64, error) {
+	record, err := encodeRecord(values)
+	if err != nil {
+		return 0, err
+	}
+	return t.act(ctx, q, idl.ScanOp_UPDATE, &idl.Request{PutRequest: &idl.PutRequest{Record: record}})
+}
+
+// Delete removes the records that q selects, in the manner of [Table.Update].
+// The zero Query empties the table.
+func (t *Table) Delete(ctx context.Context, q Query) (int64, error) {
+	return t.act(ctx, q, idl.ScanOp_DELETE, nil)
+}
+
+// DeleteAttributes removes at least one attribute from each record that q
+// selects, in the manner of [Table.Update].
+func (t *Table) DeleteAttributes(ctx context.Context, q Query, attributes []string) (int64, error) {
+	if len(attributes) == 0 {
+		return 0, errNoAttributes
+	}
+	return t.act(ctx, q, idl.ScanOp_DELETE, &idl.Request{RemoveRequest: &idl.RemoveRequest{Attributes: attributes}})
+}
+
+func (t *Table) act(ctx context.Context, q Query, op idl.ScanOp, change *idl.Request) (total int64, err error) {
+	if len(q.Attributes) > 0 {
+		return 0, invalidf("Query.Attributes applies only to reading; DeleteAttributes takes its own list")
+	}
+	for page, err := range t.pages(ctx, q, &idl.ScanAction{Action: &op, Request: change}) {
+		if err != nil {
+			return total, err
+		}
+		total += int64(page.matches)
+	}
+	return total, nil
+}
+
+// wirePage is a page before its records are decoded.
+type wirePage struct {
+	records []datums
+	matches int
+	next    datums
+}
+
+// pages fetches until the range or the query's limit is used up.
+func (t *Table) pages(ctx context.Context, q Query, action *idl.ScanAction) iter.Seq2[wirePage, error] {
+	return func(yield func(wirePage, error) bool) {
+		request, err := q.request(t)
+		if err != nil {
+			yield(wirePage{}, err)
+			return
+		}
+		request.Action = action
+		for left := q.Limit; ; {
+			page, err := t.fetch(ctx, request)
+			if !yield(page, err) || err != nil || len(page.next) == 0 {
+				return
+			}
+			request.StartKey = page.next
+			if q.Limit > 0 {
+				if left -= page.matches; left <= 0 {
+					return
+				}
+				request.Limit = int32(min(int(request.Limit), left))
+			}
+		}
+	}
+}
+
+func (t *Table) fetch(ctx context.Context, request *idl.ScanRequest) (wirePage, error) {
+	a := reads
+	if request.Action != nil && request.Action.GetAction() != idl.ScanOp_COUNT {
+		a = writes
+	}
+	r, err := call[idl.TableServiceScanResult](ctx, t.client, tableMethod("scan", a), &idl.TableServiceScanArgs{Request: request})
+	if err != nil {
+		return wirePage{}, err
+	}
+	page := wirePage{next: r.Success.NextStartKey}
+	if request.Action == nil {
+		page.records, page.matches = r.Success.Records, len(r.Success.Records)
+		return page, nil
+	}
+	for _, d := range r.Success.Records {
+		summary, err := fromDatums(d)
+		if err != nil {
+			return wirePage{}, err
+		}
+		page.matches += int(summary.Get(idl.SCAN_COUNT).Int())
+	}
+	return page, nil
+}
+
+// Split is a part of a range, as the Start and Stop of a forward [Query]. Nil is
+// the table's edge. On a hashed table the bounds also hold "$bucket", an int32
+// that confines the scan to some hash buckets; pass it on as it is.
+type Split struct {
+	Start, Stop Key
+}
+
+// Splits divides the range of q, a forward query, where the storage has divided
+// the table. The splits can be scanned in parallel, and together give each
+// record of the range once.
+func (t *Table) Splits(ctx context.Context, q Query) ([]Split, error) {
+	if q.Reverse {
+		return nil, invalidf("only a forward query can be split")
+	}
+	start, stop, err := q.bounds()
+	if err != nil {
+		return nil, err
+	}
+	r, err := call[idl.AdminServiceGetTableSplitsResult](ctx, t.client, adminMethod("getTableSplits", reads),
+		&idl.AdminServiceGetTableSplitsArgs{TableName: t.name, StartKey: start, StopKey: stop})
+	if err != nil {
+		return nil, err
+	}
+	splits := make([]Split, len(r.Success))
+	for i, s := range r.Success {
+		if splits[i].Start, err = decodeKey(s.StartKey); err != nil {
+			return nil, err
+		}
+		if splits[i].Stop, err = decodeKey(s.StopKey); err != nil {
+			return nil, err
+		}
+	}
+	return splits, nil
+}

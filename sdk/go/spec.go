@@ -1,0 +1,113 @@
+package sds
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"sds/codec"
+	"sds/idl"
+)
+
+// TableSpec defines a table. A record's key is its Group attributes, which are
+// optional, followed by its Primary attributes.
+type TableSpec struct {
+	// Attributes declares every attribute, those of the key too.
+	Attributes map[string]codec.Type
+	// Group is the entity group. Records that agree in it are stored together.
+	Group []codec.KeyPart
+	// Hashed spreads the entity groups over 256 buckets, to even out the load.
+	Hashed  bool
+	Primary []codec.KeyPart
+	// PreSplits is how many parts a hashed table starts with. Zero means one.
+	PreSplits   int
+	Description string
+}
+
+// TableState says where a table is in its life. A server may report states
+// beyond the constants, such as "disabling".
+type TableState string
+
+// The states that a table rests in.
+const (
+	TableEnabled  TableState = "enabled"
+	TableDisabled TableState = "disabled"
+)
+
+// TableStatus is the state of a table.
+type TableStatus struct {
+	State            TableState
+	Created, Altered time.Time
+}
+
+// TableInfo describes a table.
+type TableInfo struct {
+	Name string
+	Spec TableSpec
+	// Version rises with each change to Spec.
+	Version int
+	Status  TableStatus
+}
+
+func (s TableSpec) toWire() (*idl.TableSpec, error) {
+	switch {
+	case s.Hashed && len(s.Group) == 0:
+		return nil, invalidf("only a table with an entity group can be hashed")
+	case s.PreSplits < 0 || s.PreSplits > codec.Buckets:
+		return nil, invalidf("pre-splits must be from 1 to %d, not %d", codec.Buckets, s.PreSplits)
+	}
+	schema := &idl.TableSchema{PrimaryIndex: mapSlice(s.Primary, toKeySpec), Attributes: map[string]idl.DataType{}}
+	for name, t := range s.Attributes {
+		schema.Attributes[name] = idl.DataType(t)
+	}
+	if len(s.Group) > 0 {
+		schema.EntityGroup = &idl.EntityGroupSpec{Attributes: mapSlice(s.Group, toKeySpec), EnableHash: s.Hashed}
+	}
+	if s.PreSplits > 0 {
+		schema.PreSplits = new(int32(s.PreSplits))
+	}
+	return &idl.TableSpec{Schema: schema, Metadata: &idl.TableMetadata{Description: &s.Description}}, nil
+}
+
+func toKeySpec(p codec.KeyPart) *idl.KeySpec {
+	return &idl.KeySpec{Attribute: &p.Attribute, Asc: !p.Descending}
+}
+
+func fromKeySpec(k *idl.KeySpec) codec.KeyPart {
+	return codec.KeyPart{Attribute: k.GetAttribute(), Descending: !k.Asc}
+}
+
+func specFromWire(w *idl.TableSpec) (s TableSpec, version int) {
+	w = orEmpty(w)
+	schema := orEmpty(w.Schema)
+	s = TableSpec{
+		Attributes:  make(map[string]codec.Type, len(schema.Attributes)),
+		Primary:     mapSlice(schema.PrimaryIndex, fromKeySpec),
+		PreSplits:   int(schema.GetPreSplits()),
+		Description: orEmpty(w.Metadata).GetDescription(),
+	}
+	for name, t := range schema.Attributes {
+		s.Attributes[name] = codec.Type(t)
+	}
+	if group := orEmpty(schema.EntityGroup); len(group.Attributes) > 0 {
+		s.Group, s.Hashed = mapSlice(group.Attributes, fromKeySpec), group.EnableHash
+	}
+	return s, int(schema.GetVersion())
+}
+
+func statusFromWire(w *idl.TableStatus) TableStatus {
+	w = orEmpty(w)
+	return TableStatus{
+		State:   TableState(strings.ToLower(w.GetState().String())),
+		Created: time.UnixMilli(w.GetCreateTime()),
+		Altered: time.UnixMilli(w.GetAlterTime()),
+	}
+}
+
+func infoFromWire(w *idl.TableInfo) TableInfo {
+	info := TableInfo{Name: w.GetName(), Status: statusFromWire(w.Status)}
+	info.Spec, info.Version = specFromWire(w.Spec)
+	return info
+}
+
+func orEmpty[T any](p *T) *T { return cmp.Or(p, new(T)) }
