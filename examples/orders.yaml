@@ -1,0 +1,12 @@
+description: Orders, kept together by customer
+group: [customer]
+hash: true
+key: [id]
+attributes:
+  customer: string
+  id: int64
+  item: string
+  quantity: int32
+  price: double
+  paid: bool
+  tags: string_set

@@ -1,0 +1,142 @@
+// Package specfile reads and writes table specs: the YAML that "sds table
+// create" takes and "sds table describe" prints.
+package specfile
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sds/codec"
+	"sds/internal/strictyaml"
+	"sds/internal/suggest"
+)
+
+// Spec is what a spec file says about a table.
+type Spec struct {
+	codec.Definition
+	Description string
+	// PreSplits is the number of ranges a hashed table starts with. Zero means the default.
+	PreSplits int
+}
+
+// Read parses and checks a spec. The file name is for messages.
+func Read(file string, r io.Reader) (Spec, error) {
+	root, err := strictyaml.Parse(file, r)
+	if err != nil {
+		return Spec{}, err
+	}
+	var s Spec
+	var group, key []strictyaml.Node // read last, since they refer to the attributes
+	err = root.Read(strictyaml.Fields{
+		"description": func(n strictyaml.Node) (err error) { s.Description, err = n.Text(); return err },
+		"group":       keepItems(&group),
+		"hash":        func(n strictyaml.Node) (err error) { s.Hashed, err = n.Bool(); return err },
+		"key":         keepItems(&key),
+		"presplits":   s.readPreSplits,
+		"attributes":  func(n strictyaml.Node) error { return n.Pairs(s.readAttribute) },
+	})
+	if err != nil {
+		return Spec{}, err
+	}
+	if len(key) == 0 || len(s.Attributes) == 0 {
+		return Spec{}, fmt.Errorf(`%s: a spec needs a key and attributes, such as "key: [id]" and "attributes: {id: int64}"`, file)
+	}
+	if s.Group, err = s.readKey(group); err != nil {
+		return Spec{}, err
+	}
+	if s.Primary, err = s.readKey(key); err != nil {
+		return Spec{}, err
+	}
+	if s.PreSplits > 1 && !s.Hashed {
+		return Spec{}, fmt.Errorf(`%s: presplits needs a group and "hash: true"`, file)
+	}
+	if _, err := codec.NewSchema(s.Definition); err != nil {
+		return Spec{}, fmt.Errorf("%s: %w", file, err)
+	}
+	return s, nil
+}
+
+func keepItems(dst *[]strictyaml.Node) func(strictyaml.Node) error {
+	return func(n strictyaml.Node) error {
+		*dst = n.Items()
+		return nil
+	}
+}
+
+func (s *Spec) readPreSplits(n strictyaml.Node) error {
+	text, err := n.Text()
+	if err != nil {
+		return err
+	}
+	if s.PreSplits, err = strconv.Atoi(text); err != nil || s.PreSplits < 1 || s.PreSplits > codec.Buckets {
+		return n.Errorf("presplits must be a whole number from 1 to %d, not %.40q", codec.Buckets, text)
+	}
+	return nil
+}
+
+func (s *Spec) readAttribute(name string, key, value strictyaml.Node) error {
+	text, err := value.Text()
+	if err != nil {
+		return err
+	}
+	t, err := codec.ParseType(text)
+	if err != nil {
+		return key.Errorf("attribute %q: %w", name, err)
+	}
+	s.Attributes = append(s.Attributes, codec.Attribute{Name: name, Type: t})
+	return nil
+}
+
+func (s *Spec) names() []string {
+	names := make([]string, len(s.Attributes))
+	for i, a := range s.Attributes {
+		names[i] = a.Name
+	}
+	return names
+}
+
+func (s *Spec) readKey(items []strictyaml.Node) ([]codec.KeyPart, error) {
+	var parts []codec.KeyPart
+	for _, item := range items {
+		part, err := s.readKeyPart(item)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(s.names(), part.Attribute) {
+			return nil, item.Errorf("%.100q is not under attributes; %s", part.Attribute, suggest.Hint(part.Attribute, s.names()))
+		}
+		parts = append(parts, part)
+	}
+	return parts, nil
+}
+
+// readKeyPart reads "name", "name desc" or "{name: desc}", and the same with asc.
+func (s *Spec) readKeyPart(item strictyaml.Node) (part codec.KeyPart, err error) {
+	if item.IsMapping() {
+		err = item.Pairs(func(name string, key, value strictyaml.Node) error {
+			word, err := value.Text()
+			descending, ok := direction(word)
+			if err != nil || !ok || part.Attribute != "" {
+				return key.Errorf("a key part is one name, followed by asc or desc if you like")
+			}
+			part = codec.KeyPart{Attribute: name, Descending: descending}
+			return nil
+		})
+		return part, err
+	}
+	text, err := item.Text()
+	if space := strings.LastIndexByte(text, ' '); space > 0 && !slices.Contains(s.names(), text) {
+		if descending, ok := direction(text[space+1:]); ok {
+			return codec.KeyPart{Attribute: strings.TrimRight(text[:space], " "), Descending: descending}, nil
+		}
+	}
+	return codec.KeyPart{Attribute: text}, err
+}
+
+func direction(word string) (descending, ok bool) {
+	descending = strings.EqualFold(word, "desc")
+	return descending, descending || strings.EqualFold(word, "asc")
+}

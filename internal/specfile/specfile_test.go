@@ -1,0 +1,72 @@
+package specfile
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"sds/codec"
+)
+
+func TestCanonicalSpecIsWrittenAsRead(t *testing.T) {
+	const spec = `description: One week of events
+group: [net]
+hash: true
+key: [time desc, id]
+presplits: 4
+attributes:
+  net: string
+  time: int64
+  id: string
+  types: string_set
+`
+	s, err := Read("spec.yaml", strings.NewReader(spec))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := []codec.KeyPart{{Attribute: "time", Descending: true}, {Attribute: "id"}}; !reflect.DeepEqual(s.Primary, want) {
+		t.Errorf("key = %v, want %v", s.Primary, want)
+	}
+	var out strings.Builder
+	if err := Write(&out, s); err != nil || out.String() != spec {
+		t.Errorf("wrote %s, %v", out.String(), err)
+	}
+}
+
+func TestAwkwardNamesSurvive(t *testing.T) {
+	want := Spec{Description: "two\nlines \x1b[31m"}
+	for i, name := range []string{"item", "item desc", "null", "007", "a: b, c", "end ", "<<"} {
+		want.Attributes = append(want.Attributes, codec.Attribute{Name: name, Type: codec.TypeString})
+		want.Primary = append(want.Primary, codec.KeyPart{Attribute: name, Descending: i != 1 && i != 2})
+	}
+	var out strings.Builder
+	if err := Write(&out, want); err != nil || strings.Contains(out.String(), "\x1b") {
+		t.Fatalf("wrote %q, %v", out.String(), err)
+	}
+	if got, err := Read("spec.yaml", strings.NewReader(out.String())); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("read %+v, %v from\n%s", got, err, out.String())
+	}
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	const valid = "key: id\nattributes:\n  id: int64\n"
+	for spec, want := range map[string]string{
+		valid + "gruop: [id]":                       `spec.yaml:4: unknown key "gruop"; did you mean "group"?`,
+		valid + "  id: string":                      `spec.yaml:4: "id" is already given on line 3`,
+		valid + "  n: integer":                      `spec.yaml:4: attribute "n": unknown type "integer"`,
+		valid + "  name: string\ngroup: nme":       `spec.yaml:5: "nme" is not under attributes; did you mean "name"?`,
+		valid + "hash: maybe":                       "spec.yaml:4: hash must be true or false",
+		valid + "hash: true":                        "hashing needs an entity group",
+		valid + "presplits: 0":                      "spec.yaml:4: presplits must be a whole number from 1 to 256",
+		valid + "presplits: 4":                      "presplits needs a group",
+		valid + "---\n" + valid:                     "spec.yaml:5: a second YAML document",
+		"key: [{id: down}]\nattributes: {id: bool}": "spec.yaml:1: a key part is one name",
+		"key: id\nattributes: [id]":                 "spec.yaml:2: attributes must be lines",
+		"":                                          "a spec needs a key and attributes",
+		strings.Repeat("#\n", 1<<20):                "longer than the limit",
+	} {
+		if _, err := Read("spec.yaml", strings.NewReader(spec)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.80q: got %v, want %s", spec, err, want)
+		}
+	}
+}

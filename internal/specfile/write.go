@@ -1,0 +1,72 @@
+package specfile
+
+import (
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+
+	"sds/codec"
+)
+
+// Write prints s in a form that Read accepts. Control characters are escaped.
+func Write(w io.Writer, s Spec) error {
+	encoder := yaml.NewEncoder(w)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(s.document()); err != nil {
+		return err
+	}
+	return encoder.Close()
+}
+
+func (s *Spec) document() *yaml.Node {
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	if s.Description != "" {
+		add(root, "description", text(s.Description))
+	}
+	if len(s.Group) > 0 {
+		add(root, "group", s.keyList(s.Group))
+		add(root, "hash", &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.FormatBool(s.Hashed)})
+	}
+	add(root, "key", s.keyList(s.Primary))
+	if s.Hashed && s.PreSplits > 1 {
+		add(root, "presplits", &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.Itoa(s.PreSplits)})
+	}
+	attributes := &yaml.Node{Kind: yaml.MappingNode}
+	for _, a := range s.Attributes {
+		add(attributes, a.Name, text(a.Type.String()))
+	}
+	add(root, "attributes", attributes)
+	return root
+}
+
+func (s *Spec) keyList(parts []codec.KeyPart) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+	for _, part := range parts {
+		item := text(part.Attribute)
+		if short := part.Attribute + " desc"; part.Descending {
+			item = text(short)
+			if slices.Contains(s.names(), short) || strings.HasSuffix(part.Attribute, " ") {
+				item = &yaml.Node{Kind: yaml.MappingNode}
+				add(item, part.Attribute, text("desc"))
+			}
+		}
+		list.Content = append(list.Content, item)
+	}
+	return list
+}
+
+func add(mapping *yaml.Node, key string, value *yaml.Node) {
+	mapping.Content = append(mapping.Content, text(key), value)
+}
+
+func text(s string) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s}
+	if strings.ContainsFunc(s, unicode.IsControl) {
+		n.Style = yaml.DoubleQuotedStyle
+	}
+	return n
+}
