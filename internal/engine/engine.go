@@ -131,3 +131,13 @@ func (s Span) After(key []byte) Span {
 	}
 	return s
 }
+
+// PrefixEnd returns the lowest key above all that start with prefix, or nil if there is none.
+func PrefixEnd(prefix []byte) []byte {
+	for i := len(prefix) - 1; i >= 0; i-- {
+		if prefix[i] != 0xff {
+			return append(prefix[:i:i], prefix[i]+1)
+		}
+	}
+	return nil
+}

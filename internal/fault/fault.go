@@ -14,15 +14,17 @@ type Kind string
 
 // The kinds. Only Unknown and Internal leave open whether a write took effect.
 const (
-	Invalid     Kind = "invalid request"
-	TooLarge    Kind = "limit exceeded"
-	NotFound    Kind = "not found"
-	Exists      Kind = "already exists"
-	Busy        Kind = "table unavailable" // disabled, or held by another administrative change
-	Unsupported Kind = "not supported"
-	Unavailable Kind = "storage unavailable" // nothing was written, so a retry is safe
-	Unknown     Kind = "outcome unknown"     // a write may have been applied, or may still be
-	Internal    Kind = "internal error"
+	Invalid      Kind = "invalid request"
+	TooLarge     Kind = "limit exceeded"
+	Denied       Kind = "access denied"
+	NotFound     Kind = "not found"
+	Exists       Kind = "already exists"
+	Busy         Kind = "table unavailable" // disabled, or held by another administrative change
+	Incompatible Kind = "protocol version not supported"
+	Unsupported  Kind = "not supported"
+	Unavailable  Kind = "storage unavailable" // nothing was written, so a retry is safe
+	Unknown      Kind = "outcome unknown"     // a write may have been applied, or may still be
+	Internal     Kind = "internal error"
 )
 
 func (k Kind) Error() string { return string(k) }

@@ -1,0 +1,78 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/apache/thrift/lib/go/thrift"
+
+	"sds/idl"
+	"sds/internal/fault"
+	"sds/internal/records"
+	"sds/internal/wire"
+)
+
+type batchKind uint8
+
+const (
+	plainBatch batchKind = iota
+	conditionalBatch
+	groupBatch
+)
+
+// batchOps are also the field ids of the union Result.
+var batchOps = map[records.Action]idl.BatchOp{
+	records.Get: idl.BatchOp_GET, records.Put: idl.BatchOp_PUT, records.Increment: idl.BatchOp_INCREMENT, records.Remove: idl.BatchOp_REMOVE,
+}
+
+func (a *api) batch(ctx context.Context, request *idl.BatchRequest, kind batchKind) (wire.Result, error) {
+	if request == nil {
+		return nil, missing("items")
+	}
+	table, ops := "", make([]records.Op, len(request.Items))
+	for i, item := range request.Items {
+		op, err := toBatchItem(item, kind)
+		if err == nil && i > 0 && op.table != table {
+			err = fault.Invalid.Errorf("a batch is for one table, but it names %.255q and %.255q", table, op.table)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("item %d: %w", i+1, err)
+		}
+		table, ops[i] = op.table, op.Op
+	}
+	run := a.store.Batch
+	if kind == groupBatch {
+		run = a.store.Atomic
+	}
+	results, err := run(ctx, table, ops)
+	return success(func(e *encoder) {
+		e.listField(1, thrift.STRUCT, len(results), func(i int) { e.batchItem(ops[i].Action, results[i]) })
+		if kind == groupBatch {
+			e.boolField(100, !slices.ContainsFunc(results, func(r records.Result) bool { return !r.Held }))
+		}
+	}), err
+}
+
+func toBatchItem(item *idl.BatchRequestItem, kind batchKind) (operation, error) {
+	op, err := toOperation(item.Request)
+	switch {
+	case err != nil:
+	case item.GetAction() != batchOps[op.Action]:
+		err = fault.Invalid.Errorf("the action must be %s to match the request", batchOps[op.Action])
+	case kind == plainBatch && op.Condition != records.Condition{}:
+		err = fault.Invalid.Errorf("this kind of batch takes no conditions; use batchCheckAndMutate")
+	case kind == conditionalBatch && op.Action != records.Put && op.Action != records.Remove:
+		err = fault.Invalid.Errorf("batchCheckAndMutate takes only puts and removes")
+	}
+	return op, err
+}
+
+func (e *encoder) batchItem(action records.Action, result records.Result) {
+	op := batchOps[action]
+	e.structure(func() {
+		e.enumField(1, int32(op))
+		e.boolField(2, true)
+		e.structField(3, func() { e.structField(int16(op), func() { e.result(action, result) }) })
+	})
+}

@@ -1,0 +1,85 @@
+package api
+
+import (
+	"sds/idl"
+	"sds/internal/fault"
+	"sds/internal/records"
+)
+
+// operation is a records.Op and the table it is for.
+type operation struct {
+	table string
+	records.Op
+}
+
+// toOperation converts whichever request the union holds.
+func toOperation(r *idl.Request) (op operation, err error) {
+	if r == nil || r.CountSetFieldsRequest() != 1 {
+		return op, fault.Invalid.Errorf("exactly one request must be given")
+	}
+	switch {
+	case r.GetRequest != nil:
+		in := r.GetRequest
+		op.table, op.Action, op.Attributes = in.GetTableName(), records.Get, in.Attributes
+		op.Key, err = toRecord(in.Keys)
+	case r.PutRequest != nil:
+		in := r.PutRequest
+		op.table, op.Action = in.GetTableName(), records.Put
+		if op.Values, err = toRecord(in.Record); err == nil {
+			op.Condition, err = toCondition(in.Condition, in.GetFilter())
+		}
+	case r.IncrementRequest != nil:
+		in := r.IncrementRequest
+		op.table, op.Action = in.GetTableName(), records.Increment
+		if op.Key, err = toRecord(in.Keys); err == nil {
+			op.Values, err = toRecord(in.Amounts)
+		}
+	default:
+		in := r.RemoveRequest
+		op.table, op.Action, op.Attributes = in.GetTableName(), records.Remove, in.Attributes
+		if op.Key, err = toRecord(in.Keys); err == nil {
+			op.Condition, err = toCondition(in.Condition, in.GetFilter())
+		}
+	}
+	return op, err
+}
+
+// mirrored turns the protocol's "value operator field" into "field operator value".
+var mirrored = map[idl.OperatorType]records.Operator{
+	idl.OperatorType_EQUAL:            records.Equal,
+	idl.OperatorType_NOT_EQUAL:        records.NotEqual,
+	idl.OperatorType_GREATER:          records.Less,
+	idl.OperatorType_GREATER_OR_EQUAL: records.LessOrEqual,
+	idl.OperatorType_LESS:             records.Greater,
+	idl.OperatorType_LESS_OR_EQUAL:    records.GreaterOrEqual,
+}
+
+func toCondition(simple *idl.SimpleCondition, filter string) (records.Condition, error) {
+	c := records.Condition{Filter: filter}
+	if simple == nil {
+		return c, nil
+	}
+	c.Exists = simple.RowExist
+	if c.Exists != nil && simple.Operator == nil && simple.Field == nil && simple.Value == nil {
+		return c, nil
+	}
+	operator, known := mirrored[simple.GetOperator()]
+	if !known || simple.Field == nil || simple.Value == nil {
+		return c, fault.Invalid.Errorf("a condition needs rowExist, or a known operator, a field and a value")
+	}
+	value, err := toValue(simple.Value)
+	if err != nil {
+		return c, fault.Invalid.Errorf("condition on %.255q: %w", *simple.Field, err)
+	}
+	c.Comparison = &records.Comparison{Attribute: *simple.Field, Operator: operator, Value: value}
+	return c, nil
+}
+
+// result writes the fields of a GetResult, PutResult, IncrementResult or RemoveResult.
+func (e *encoder) result(action records.Action, r records.Result) {
+	if action == records.Get || action == records.Increment {
+		e.recordField(1, r.Record)
+	} else {
+		e.boolField(1, r.Held)
+	}
+}

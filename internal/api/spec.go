@@ -1,0 +1,119 @@
+package api
+
+import (
+	"maps"
+	"slices"
+
+	"sds/codec"
+	"sds/idl"
+	"sds/internal/catalog"
+	"sds/internal/fault"
+)
+
+// applySpec returns spec with every setting that in holds. What in leaves out
+// stays, because older clients lose the fields they do not know.
+func applySpec(spec catalog.Spec, in *idl.TableSpec) (catalog.Spec, error) {
+	if name := unsupportedSetting(in); name != "" {
+		return spec, fault.Unsupported.Errorf("the table setting %s is not supported", name)
+	}
+	if in.Metadata != nil && in.Metadata.Description != nil {
+		spec.Description = *in.Metadata.Description
+	}
+	schema, d := in.Schema, &spec.Definition
+	if schema == nil {
+		return spec, nil
+	}
+	if schema.GetTTL() < -1 {
+		return spec, fault.Invalid.Errorf("ttl must be a number of seconds, or -1 for never")
+	}
+	if schema.PreSplits != nil {
+		spec.PreSplits = int(*schema.PreSplits)
+	}
+	if group := schema.EntityGroup; group != nil {
+		d.Group, d.Hashed = toKeyParts(group.Attributes), group.EnableHash && len(group.Attributes) > 0
+	}
+	if len(schema.PrimaryIndex) > 0 {
+		d.Primary = toKeyParts(schema.PrimaryIndex)
+	}
+	if schema.Attributes != nil {
+		d.Attributes = nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(schema.Attributes)) {
+		t, err := toType(schema.Attributes[name])
+		if err != nil {
+			return spec, fault.Invalid.Errorf("attribute %.255q: %w", name, err)
+		}
+		d.Attributes = append(d.Attributes, codec.Attribute{Name: name, Type: t})
+	}
+	return spec, nil
+}
+
+// unsupportedSetting names a setting that asks for something the server would not do.
+func unsupportedSetting(in *idl.TableSpec) string {
+	s, m := in.Schema, in.Metadata
+	if s == nil {
+		s = new(idl.TableSchema)
+	}
+	if m == nil {
+		m = new(idl.TableMetadata)
+	}
+	for _, setting := range []struct {
+		name string
+		used bool
+	}{
+		{"secondaryIndexes", len(s.SecondaryIndexes) > 0},
+		{"ttl", s.GetTTL() > 0},
+		{"streams", len(s.Streams) > 0},
+		{"globalSecondaryIndexes", len(s.GlobalSecondaryIndexes) > 0},
+		{"enableTransaction", s.GetEnableTransaction()},
+		{"developerId", m.GetDeveloperId() != ""},
+		{"appAcl", len(m.AppAcl) > 0},
+		{"quota", m.Quota != nil},
+		{"throughput", m.Throughput != nil},
+		{"stream", m.Stream != nil && m.Stream.GetEnableStream()},
+		{"enableSysSnapshot", m.GetEnableSysSnapshot()},
+		{"exceededThroughput", m.ExceededThroughput != nil},
+		{"slaveThroughput", m.SlaveThroughput != nil},
+		{"exceededSlaveThroughput", m.ExceededSlaveThroughput != nil},
+		{"acl", len(m.Acl) > 0},
+		{"spaceId", m.GetSpaceId() != ""},
+		{"enableEgAcl", m.GetEnableEgAcl()},
+		{"pitr", m.Pitr != nil && m.Pitr.GetEnablePointInTimeRecovery()},
+		{"softDeletedTtl", m.GetSoftDeletedTtl() != 0},
+		{"coldStandBy", m.ColdStandBy != nil && m.ColdStandBy.GetEnableColdStandBy()},
+		{"autoScaling", m.AutoScaling != nil && (m.AutoScaling.GetEnableReadAutoScaling() || m.AutoScaling.GetEnableWriteAutoScaling())},
+	} {
+		if setting.used {
+			return setting.name
+		}
+	}
+	return ""
+}
+
+func toKeyParts(specs []*idl.KeySpec) (parts []codec.KeyPart) {
+	for _, spec := range specs {
+		parts = append(parts, codec.KeyPart{Attribute: spec.GetAttribute(), Descending: !spec.Asc})
+	}
+	return parts
+}
+
+func keySpecsOf(parts []codec.KeyPart) (specs []*idl.KeySpec) {
+	for _, part := range parts {
+		specs = append(specs, &idl.KeySpec{Attribute: new(part.Attribute), Asc: !part.Descending})
+	}
+	return specs
+}
+
+func specOf(t *catalog.Table) *idl.TableSpec {
+	schema := &idl.TableSchema{
+		Version: new(int32(t.Version)), PrimaryIndex: keySpecsOf(t.Schema.Primary), Attributes: map[string]idl.DataType{},
+		TTL: new(int32(-1)), PreSplits: new(int32(t.PreSplits)),
+	}
+	if len(t.Schema.Group) > 0 {
+		schema.EntityGroup = &idl.EntityGroupSpec{Attributes: keySpecsOf(t.Schema.Group), EnableHash: t.Schema.Hashed}
+	}
+	for _, a := range t.Schema.Attributes {
+		schema.Attributes[a.Name] = idl.DataType(a.Type)
+	}
+	return &idl.TableSpec{Schema: schema, Metadata: &idl.TableMetadata{TableId: new(t.ID.String()), Description: new(t.Description)}}
+}

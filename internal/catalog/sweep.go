@@ -1,0 +1,90 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"sds/internal/engine"
+)
+
+// loose marks storage that no table owns: it is being created, or its table has
+// been dropped. Only storage with such a mark is ever removed.
+type loose struct {
+	ID engine.TableID `json:"id,string"`
+	// KeepUntil gives a creation time to finish. Without it, the storage is condemned.
+	KeepUntil time.Time `json:"keep_until,omitzero"`
+}
+
+const (
+	creationGrace = time.Hour
+	sweepInterval = time.Minute
+	sweepTimeout  = 10 * time.Minute
+)
+
+func looseKey(id engine.TableID) []byte { return rowKey(rootOwner, kindLoose, id.String(), 0) }
+
+// isKept reports whether a mark still allows a creation to claim its storage.
+func isKept(mark engine.Row) bool {
+	var l loose
+	return exists(mark) && decode(mark, &l) == nil && time.Now().Before(l.KeepUntil)
+}
+
+// keepSweeping finishes what failed creations and interrupted drops left behind, on any server.
+func (c *Catalog) keepSweeping(ctx context.Context) {
+	for {
+		c.sweep(ctx)
+		select {
+		case <-time.After(sweepInterval):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (c *Catalog) sweep(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, sweepTimeout)
+	defer cancel()
+	for mark, err := range c.rows(ctx, rootOwner, kindLoose) {
+		if err == nil && !isKept(mark) {
+			c.tidy(ctx, mark)
+		}
+	}
+}
+
+// tidy removes loose storage. If it fails, a later sweep tries again.
+func (c *Catalog) tidy(ctx context.Context, mark engine.Row) {
+	if err := c.remove(ctx, mark); err != nil && !errors.Is(err, engine.ErrConflict) && !errors.Is(ctx.Err(), context.Canceled) {
+		c.logger.Warn("unused storage could not be removed yet", "cause", err)
+	}
+}
+
+func (c *Catalog) remove(ctx context.Context, mark engine.Row) error {
+	if !exists(mark) {
+		return nil
+	}
+	var l loose
+	if err := decode(mark, &l); err != nil {
+		return err
+	}
+	if !l.KeepUntil.IsZero() {
+		// Changing the mark first makes a creation that is still running fail to claim it.
+		if err := c.commit(ctx, store(mark, loose{ID: l.ID})); err != nil {
+			return err
+		}
+	}
+	if err := c.engine.DropTable(ctx, l.ID); err != nil {
+		return err
+	}
+	for version, err := range c.rows(ctx, rootOwner, kindSchema, l.ID.String()) {
+		if err == nil {
+			err = c.commit(ctx, erase(version))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	last := erase(mark)
+	last.Guard = engine.Blind
+	return c.commit(ctx, last)
+}

@@ -1,0 +1,155 @@
+package catalog
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"sds/codec"
+	"sds/internal/engine"
+	"sds/internal/fault"
+)
+
+// MaxDescriptionBytes limits a table's description.
+const MaxDescriptionBytes = 4096
+
+// Spec is what the user chooses about a table.
+type Spec struct {
+	Definition codec.Definition
+	// PreSplits is how many parts a hashed table starts with. Zero means one.
+	PreSplits   int
+	Description string
+}
+
+// State says whether a table serves its records.
+type State string
+
+// The states. A table stays Disabling if the call that was disabling it failed;
+// disabling or enabling it again moves it on.
+const (
+	Enabled   State = "enabled"
+	Disabling State = "disabling"
+	Disabled  State = "disabled"
+)
+
+// Table is one version of a table's entry in the catalog. It is shared, and must not be changed.
+type Table struct {
+	ID     engine.TableID `json:"id,string"`
+	Name   string         `json:"name"`
+	Schema *codec.Schema  `json:"schema"`
+	// Version counts from 1 and rises with each Alter.
+	Version     int          `json:"version"`
+	NextColumn  codec.Column `json:"next_column"`
+	PreSplits   int          `json:"pre_splits"`
+	Description string       `json:"description,omitempty"`
+	State       State        `json:"state"`
+	Epoch       engine.Epoch `json:"epoch"`
+	Created     time.Time    `json:"created"`
+	Altered     time.Time    `json:"altered"`
+}
+
+// Spec returns a copy of the table's spec that the caller may change.
+func (t *Table) Spec() Spec {
+	d := t.Schema.Definition
+	d.Attributes, d.Group, d.Primary = slices.Clone(d.Attributes), slices.Clone(d.Group), slices.Clone(d.Primary)
+	return Spec{Definition: d, PreSplits: t.PreSplits, Description: t.Description}
+}
+
+var tableName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+
+func checkName(name string) error {
+	if len(name) > codec.MaxNameBytes {
+		return fault.TooLarge.Errorf("table name %.40q has %d bytes; the limit is %d", name, len(name), codec.MaxNameBytes)
+	}
+	if !tableName.MatchString(name) {
+		return fault.Invalid.Errorf("table name %q must be made of letters, digits, _ and -", name)
+	}
+	return nil
+}
+
+func newTable(name string, spec Spec) (*Table, error) {
+	if err := checkName(name); err != nil {
+		return nil, err
+	}
+	t := &Table{
+		ID: engine.TableID(engine.NewCommitID()), Name: name, NextColumn: codec.FirstAttributeColumn,
+		PreSplits: max(spec.PreSplits, 1), State: Enabled, Epoch: engine.FirstEpoch,
+	}
+	switch {
+	case spec.PreSplits < 0 || spec.PreSplits > codec.Buckets:
+		return nil, fault.Invalid.Errorf("pre-splits must be from 1 to %d, not %d", codec.Buckets, spec.PreSplits)
+	case spec.PreSplits > 1 && !spec.Definition.Hashed:
+		return nil, fault.Invalid.Errorf("pre-splits need a hashed entity group")
+	}
+	err := t.adopt(spec)
+	t.Created = t.Altered
+	return t, err
+}
+
+// splitKeys divides the hash buckets evenly.
+func (t *Table) splitKeys() (keys [][]byte) {
+	for part := 1; part < t.PreSplits; part++ {
+		keys = append(keys, codec.BucketPrefix(part*codec.Buckets/t.PreSplits))
+	}
+	return keys
+}
+
+// alter makes t, which is the caller's own copy, the next version.
+func (t *Table) alter(spec Spec) error {
+	old, d := t.Schema, spec.Definition
+	switch {
+	case !slices.Equal(old.Group, d.Group) || !slices.Equal(old.Primary, d.Primary) || old.Hashed != d.Hashed:
+		return fault.Invalid.Errorf("the entity group, its hashing and the primary key of table %q cannot be changed", t.Name)
+	case spec.PreSplits > 1 && spec.PreSplits != t.PreSplits:
+		return fault.Invalid.Errorf("pre-splits apply only when a table is created")
+	}
+	for _, a := range d.Attributes {
+		if was, err := old.Attribute(a.Name); err == nil && was.Type != a.Type {
+			return fault.Invalid.Errorf("attribute %q is of type %s, which cannot be changed to %s", a.Name, was.Type, a.Type)
+		}
+	}
+	return t.adopt(spec)
+}
+
+// adopt keeps the columns of the attributes that stay and gives new ones to the
+// rest, so that an attribute which is dropped and added again starts empty.
+func (t *Table) adopt(spec Spec) error {
+	if len(spec.Description) > MaxDescriptionBytes {
+		return fault.TooLarge.Errorf("the description has %d bytes; the limit is %d", len(spec.Description), MaxDescriptionBytes)
+	}
+	if !utf8.ValidString(spec.Description) {
+		return fault.Invalid.Errorf("the description is not UTF-8")
+	}
+	d := spec.Definition
+	d.Attributes = slices.Clone(d.Attributes)
+	for i := range d.Attributes {
+		a := &d.Attributes[i]
+		if a.Column = t.columnOf(a.Name); a.Column != 0 {
+			continue
+		}
+		if t.NextColumn == math.MaxUint16 {
+			return fault.TooLarge.Errorf("table %q has had too many attributes over its life", t.Name)
+		}
+		a.Column = t.NextColumn
+		t.NextColumn++
+	}
+	slices.SortStableFunc(d.Attributes, func(a, b codec.Attribute) int { return int(a.Column) - int(b.Column) })
+	schema, err := codec.NewSchema(d)
+	if err != nil {
+		return fmt.Errorf("table %q: %w", t.Name, err)
+	}
+	t.Schema, t.Description, t.Altered = schema, spec.Description, time.Now().UTC().Truncate(time.Millisecond)
+	t.Version++
+	return nil
+}
+
+func (t *Table) columnOf(name string) codec.Column {
+	if t.Schema == nil {
+		return 0
+	}
+	a, _ := t.Schema.Attribute(name)
+	return a.Column
+}

@@ -1,0 +1,156 @@
+package records
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"sds/codec"
+	"sds/internal/catalog"
+	"sds/internal/engine"
+	"sds/internal/fault"
+	"sds/internal/filter"
+)
+
+// A page ends early once it has a match and has examined scanRowBudget rows.
+// It ends empty only when its time is up, because some clients stop at an empty page.
+const (
+	scanRowBudget  = 20_000
+	scanTimeBudget = 3 * time.Second
+)
+
+// scan is a validated Scan.
+type scan struct {
+	Scan
+	table      *catalog.Table
+	keys       keyRange
+	filter     *filter.Filter
+	projection projection
+	// template is the write that Update or Delete makes to each match.
+	template *step
+}
+
+// Scan returns one page. A page is not a snapshot, and its writes are not atomic
+// together: each record is written only if it still matches at that moment.
+func (s *Store) Scan(ctx context.Context, table string, request Scan) (Page, error) {
+	t, err := s.catalog.Serving(ctx, table)
+	if err != nil {
+		return Page{}, err
+	}
+	sc, err := prepareScan(t, request)
+	if err != nil {
+		return Page{}, err
+	}
+	page, writes, err := sc.read(ctx, s.engine)
+	if err != nil || len(writes) == 0 {
+		return page, s.catalog.Explain(ctx, t, err)
+	}
+	if err := s.writeByGroup(ctx, t, writes); err != nil {
+		return Page{}, err
+	}
+	page.Matched = len(slices.DeleteFunc(writes, func(w *step) bool { return !w.result.Held }))
+	return page, nil
+}
+
+func prepareScan(t *catalog.Table, request Scan) (sc *scan, err error) {
+	if request.Limit < 0 {
+		return nil, fault.Invalid.Errorf("the limit of a scan cannot be negative")
+	}
+	request.Limit = min(cmp.Or(request.Limit, DefaultScanLimit), MaxScanLimit)
+	sc = &scan{Scan: request, table: t}
+	if sc.keys, err = newKeyRange(t.Schema, request.Start, request.Stop, request.Reverse); err != nil {
+		return nil, err
+	}
+	if sc.filter, err = compileFilter(t.Schema, request.Filter); err != nil {
+		return nil, err
+	}
+	switch request.Action {
+	case Read, Count:
+		sc.projection, err = newProjection(t.Schema, request.Attributes)
+	case Delete:
+		sc.template = &step{action: Remove}
+		sc.template.cells, err = clearedCells(t.Schema, request.Attributes)
+	case Update:
+		sc.template = &step{action: Put}
+		sc.template.cells, err = updatedCells(t.Schema, request.Values)
+		// One page may be one commit, which must not outgrow what the engine takes.
+		sc.Limit = min(sc.Limit, max(1, MaxReplyBytes/(1+request.Values.Size())))
+	default:
+		err = fault.Invalid.Errorf("unknown scan action %d", request.Action)
+	}
+	return sc, err
+}
+
+func updatedCells(schema *codec.Schema, values codec.Record) ([]engine.Cell, error) {
+	if len(values) == 0 {
+		return nil, fault.Invalid.Errorf("an update needs at least one attribute to write")
+	}
+	for _, f := range values {
+		if _, err := plainAttribute(schema, f.Name); err != nil {
+			return nil, err
+		}
+	}
+	return encodeCells(schema, values)
+}
+
+// read fills a page and returns the writes that its action calls for.
+func (sc *scan) read(ctx context.Context, e engine.Engine) (page Page, writes []*step, err error) {
+	budget := scanTimeBudget
+	if deadline, set := ctx.Deadline(); set {
+		budget = min(budget, time.Until(deadline)/3)
+	}
+	stopAt := time.Now().Add(budget)
+	rows, err := newMerger(ctx, e, sc.table.ID, sc.keys.spans(sc.Reverse), sc.Limit+1)
+	if err != nil {
+		return Page{}, nil, err
+	}
+	for examined, size := 0, 0; rows.peek() != nil; examined++ {
+		row := rows.peek()
+		spent := page.Matched > 0 && examined >= scanRowBudget || examined > 0 && time.Now().After(stopAt)
+		if page.Matched == sc.Limit || size >= MaxReplyBytes || spent {
+			page.Next, err = sc.resumeAt(row.Key)
+			return page, writes, err
+		}
+		record, matches, err := sc.examine(row)
+		if err != nil {
+			return Page{}, nil, err
+		}
+		if matches {
+			page.Matched++
+			if sc.Action == Read {
+				record = sc.projection.apply(record)
+				page.Records, size = append(page.Records, record), size+record.Size()
+			} else if sc.template != nil {
+				writes, size = append(writes, sc.writeTo(row)), size+record.Size()
+			}
+		}
+		if err := rows.advance(ctx); err != nil {
+			return Page{}, nil, err
+		}
+	}
+	return page, writes, nil
+}
+
+func (sc *scan) examine(row *engine.Row) (record codec.Record, matches bool, err error) {
+	if !isRecord(row.Cells) || sc.Action == Count && sc.filter == nil {
+		return nil, isRecord(row.Cells), nil
+	}
+	record, err = decodeRecord(sc.table.Schema, row.Key, row.Cells)
+	return record, err == nil && (sc.filter == nil || sc.filter.Match(record)), err
+}
+
+func (sc *scan) writeTo(row *engine.Row) *step {
+	write := *sc.template
+	write.key = slices.Clone(row.Key) // the row's buffer holds its neighbours too
+	write.condition = &condition{exists: new(true), filter: sc.filter, heldAt: new(row.Version)}
+	return &write
+}
+
+func (sc *scan) resumeAt(key []byte) (codec.Record, error) {
+	next, err := sc.table.Schema.AppendKey(nil, key)
+	if sc.keys.confined {
+		next = withBucket(next, sc.keys.first)
+	}
+	return next, err
+}

@@ -1,0 +1,142 @@
+package records
+
+import (
+	"slices"
+
+	"sds/codec"
+	"sds/internal/engine"
+	"sds/internal/fault"
+)
+
+// step is a validated Op and, once it has run, its result.
+type step struct {
+	action Action
+	key    []byte
+	// cells are what a Put writes, or what a Remove clears (nil means the record).
+	cells      []engine.Cell
+	amounts    []amount
+	projection projection
+	condition  *condition
+	result     Result
+}
+
+type amount struct {
+	codec.Attribute
+	delta int64
+}
+
+// needsRead reports whether the step depends on what the record holds.
+func (s *step) needsRead() bool {
+	return s.condition != nil || s.action == Get || s.action == Increment || s.action == Remove && s.cells != nil
+}
+
+func prepare(schema *codec.Schema, op Op) (s *step, err error) {
+	s = &step{action: op.Action}
+	if op.Action == Put {
+		s.key, err = schema.RowKey(op.Values)
+	} else {
+		s.key, err = exactKey(schema, op.Key)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.condition, err = newCondition(schema, op.Condition); err != nil {
+		return nil, err
+	}
+	if s.condition != nil && op.Action != Put && op.Action != Remove {
+		return nil, fault.Invalid.Errorf("only a put or a remove can have a condition")
+	}
+	switch op.Action {
+	case Get:
+		s.projection, err = newProjection(schema, op.Attributes)
+	case Put:
+		s.cells, err = encodeCells(schema, op.Values)
+	case Remove:
+		s.cells, err = clearedCells(schema, op.Attributes)
+	case Increment:
+		s.amounts, err = checkAmounts(schema, op.Values)
+	default:
+		err = fault.Invalid.Errorf("unknown action %d", op.Action)
+	}
+	return s, err
+}
+
+func exactKey(schema *codec.Schema, key codec.Record) ([]byte, error) {
+	for _, f := range key {
+		if !schema.IsKey(f.Name) {
+			return nil, fault.Invalid.Errorf("attribute %.255q is not part of the key", f.Name)
+		}
+	}
+	return schema.RowKey(key)
+}
+
+func byColumn(a, b engine.Cell) int { return int(a.Column) - int(b.Column) }
+
+// encodeCells encodes the values that are not part of the key.
+func encodeCells(schema *codec.Schema, values codec.Record) ([]engine.Cell, error) {
+	const perCell = 12 // a type byte, and room for a number to widen
+	cells := make([]engine.Cell, 0, min(len(values), codec.MaxAttributes))
+	buffer := make([]byte, 0, values.Size()+perCell*len(values))
+	for _, f := range values {
+		if schema.IsKey(f.Name) {
+			continue
+		}
+		attribute, err := schema.Attribute(f.Name)
+		if err != nil {
+			return nil, err
+		}
+		value, err := attribute.Convert(f.Value)
+		if err != nil {
+			return nil, err
+		}
+		start := len(buffer)
+		buffer = codec.AppendCell(buffer, value)
+		cells = append(cells, engine.Cell{Column: attribute.Column, Value: buffer[start:]})
+	}
+	slices.SortFunc(cells, byColumn)
+	return cells, nil
+}
+
+func plainAttribute(schema *codec.Schema, name string) (codec.Attribute, error) {
+	if schema.IsKey(name) {
+		return codec.Attribute{}, fault.Invalid.Errorf("attribute %q is part of the key, which cannot be changed", name)
+	}
+	return schema.Attribute(name)
+}
+
+func clearedCells(schema *codec.Schema, names []string) (cells []engine.Cell, err error) {
+	if names != nil && len(names) == 0 {
+		return nil, fault.Invalid.Errorf("the list of attributes to remove is empty; leave it out to remove the record")
+	}
+	for _, name := range names {
+		attribute, err := plainAttribute(schema, name)
+		if err != nil {
+			return nil, err
+		}
+		cells = append(cells, engine.Cell{Column: attribute.Column})
+	}
+	slices.SortFunc(cells, byColumn)
+	return slices.CompactFunc(cells, func(a, b engine.Cell) bool { return a.Column == b.Column }), nil
+}
+
+func checkAmounts(schema *codec.Schema, values codec.Record) (amounts []amount, err error) {
+	if len(values) == 0 {
+		return nil, fault.Invalid.Errorf("an increment needs at least one amount")
+	}
+	for _, f := range values {
+		attribute, err := plainAttribute(schema, f.Name)
+		if err != nil {
+			return nil, err
+		}
+		if !attribute.Type.IsInteger() {
+			return nil, fault.Invalid.Errorf("attribute %q is of type %s; only integers can be incremented", f.Name, attribute.Type)
+		}
+		delta, err := f.Value.Convert(codec.TypeInt64)
+		if err != nil {
+			return nil, fault.Invalid.Errorf("the amount for attribute %q: %w", f.Name, err)
+		}
+		amounts = append(amounts, amount{attribute, delta.Int()})
+	}
+	slices.SortFunc(amounts, func(a, b amount) int { return int(a.Column) - int(b.Column) })
+	return amounts, nil
+}

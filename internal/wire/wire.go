@@ -1,0 +1,160 @@
+// Package wire turns the body of a call into its arguments and a result into
+// the body of the reply, in Thrift's binary, compact and JSON protocols.
+package wire
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/apache/thrift/lib/go/thrift"
+
+	"sds/idl"
+	"sds/internal/fault"
+)
+
+// Protocol is an encoding of Thrift messages.
+type Protocol uint8
+
+// The protocols.
+const (
+	Binary Protocol = iota
+	Compact
+	JSON
+	// JavaJSON leaves base64 unpadded, because Java clients read padding as data.
+	JavaJSON
+)
+
+// Choose returns the protocol that a request's headers ask for.
+func Choose(contentType, userAgent string) (Protocol, bool) {
+	mediaType, _, _ := strings.Cut(contentType, ";")
+	switch strings.ToLower(strings.TrimSpace(mediaType)) {
+	case idl.THRIFT_BINARY_HEADER:
+		return Binary, true
+	case idl.THRIFT_COMPACT_HEADER:
+		return Compact, true
+	case idl.DEFAULT_THRIFT_HEADER, idl.THRIFT_JSON_HEADER:
+		if strings.HasPrefix(userAgent, "Java") {
+			return JavaJSON, true
+		}
+		return JSON, true
+	}
+	return 0, false
+}
+
+// ErrMalformed is matched by the error for a body that is no Thrift call.
+var ErrMalformed = errors.New("the body cannot be decoded")
+
+// Result writes a method's result struct.
+type Result interface {
+	Write(context.Context, thrift.TProtocol) error
+}
+
+// Exchange holds the buffers of one call and its reply. Decoded arguments share no memory with it.
+type Exchange struct {
+	// Body is the request, to be filled before ReadHead.
+	Body *bytes.Buffer
+	// Method and SeqID are set by ReadHead.
+	Method string
+	SeqID  int32
+
+	protocol Protocol
+	reply    *bytes.Buffer
+	in       guard
+	out      thrift.TProtocol
+}
+
+var (
+	pools  [JavaJSON + 1]sync.Pool
+	limits = &thrift.TConfiguration{MaxMessageSize: idl.MAX_CONTENT_SIZE, TBinaryStrictRead: new(true)}
+)
+
+// Begin returns an empty Exchange. End it when the reply has been sent.
+func Begin(p Protocol) *Exchange {
+	x, pooled := pools[p].Get().(*Exchange)
+	if !pooled {
+		x = &Exchange{protocol: p, Body: new(bytes.Buffer), reply: new(bytes.Buffer)}
+		x.resetProtocols()
+	}
+	return x
+}
+
+// resetProtocols forgets where a failed read or write stopped.
+func (x *Exchange) resetProtocols() {
+	in, out := &thrift.TMemoryBuffer{Buffer: x.Body}, &thrift.TMemoryBuffer{Buffer: x.reply}
+	switch x.protocol {
+	case Binary:
+		x.in.TProtocol, x.out = thrift.NewTBinaryProtocolConf(in, limits), thrift.NewTBinaryProtocolConf(out, nil)
+	case Compact:
+		x.in.TProtocol, x.out = thrift.NewTCompactProtocolConf(in, limits), thrift.NewTCompactProtocolConf(out, nil)
+	default:
+		x.in.TProtocol, x.out = &jsonReader{source: x.Body}, &jsonWriter{out: x.reply, padded: x.protocol == JSON}
+	}
+}
+
+// End releases x and the bytes that it returned.
+func (x *Exchange) End() {
+	const keptBytes = 256 << 10
+	if x.Body.Cap()+x.reply.Cap() <= keptBytes {
+		x.Body.Reset()
+		x.Method, x.SeqID = "", 0
+		pools[x.protocol].Put(x)
+	}
+}
+
+// ReadHead reads the method's name and the sequence id.
+func (x *Exchange) ReadHead(ctx context.Context) error {
+	name, kind, seqID, err := x.in.ReadMessageBegin(ctx)
+	if err == nil && kind != thrift.CALL {
+		err = fmt.Errorf("the message is of type %d, not a call", kind)
+	}
+	x.Method, x.SeqID = name, seqID
+	return x.explain(err)
+}
+
+// ReadArguments reads the rest of the body. Its error matches ErrMalformed, or
+// has a fault.Kind if the body is sound but asks for too much.
+func (x *Exchange) ReadArguments(ctx context.Context, arguments thrift.TStruct) error {
+	err := arguments.Read(ctx, &x.in)
+	if err == nil {
+		err = x.in.ReadMessageEnd(ctx)
+	}
+	if err == nil && x.Body.Len() > 0 {
+		err = fmt.Errorf("%d bytes follow the message", x.Body.Len())
+	}
+	return x.explain(err)
+}
+
+func (x *Exchange) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	x.resetProtocols()
+	if refusal := x.in.refusal; refusal != nil {
+		x.in.refusal = nil
+		return refusal
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("%w: it ends too early", ErrMalformed)
+	}
+	return fmt.Errorf("%w: %.400s", ErrMalformed, err.Error())
+}
+
+// Reply encodes a result. The bytes last until the next reply or End.
+func (x *Exchange) Reply(ctx context.Context, result Result) ([]byte, error) {
+	kind := thrift.REPLY
+	if _, failed := result.(thrift.TApplicationException); failed {
+		kind = thrift.EXCEPTION
+	}
+	x.reply.Reset()
+	err := errors.Join(x.out.WriteMessageBegin(ctx, x.Method, kind, x.SeqID), result.Write(ctx, x.out), x.out.WriteMessageEnd(ctx))
+	if err != nil {
+		x.resetProtocols()
+		return nil, fault.Internal.Errorf("encoding the reply: %w", err)
+	}
+	return x.reply.Bytes(), nil
+}
