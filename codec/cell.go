@@ -66,7 +66,8 @@ func DecodeCell(cell []byte) (Value, error) {
 		return Value{typ: t, str: string(body)}, nil
 	case t.IsInteger():
 		n, size := binary.Varint(body)
-		if v, fits := Int64Value(n).convertNumber(t); fits && size > 0 && size == len(body) {
+		shortest := size == 1 || size > 1 && body[size-1] != 0
+		if v, fits := Int64Value(n).convertNumber(t); fits && shortest && size == len(body) {
 			return v, nil
 		}
 	case t == TypeBool && len(body) == 1 && body[0] <= 1:
