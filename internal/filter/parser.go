@@ -72,7 +72,7 @@ func (p *parser) expressionAfter(loosest level) (*term, error) {
 // expression parses an operand and the operators after it that bind no looser than loosest.
 func (p *parser) expression(loosest level) (*term, error) {
 	if p.depth == MaxDepth {
-		return nil, p.errorAt(fault.TooLarge, p.token.at, "nested more than %d levels deep", MaxDepth)
+		return nil, p.errorAt(fault.TooLarge, p.token.at, "nested too deeply; the limit is %d levels", MaxDepth)
 	}
 	p.depth++
 	t, err := p.operand(loosest)
