@@ -35,12 +35,12 @@ func New(c Config) (*Client, error) {
 		return nil, invalidf("the endpoint must not hold a user name or password")
 	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.Path != "" || strings.ContainsAny(endpoint, "?#"):
 		return nil, invalidf("endpoint %q must be a URL without a path, such as %s", c.Endpoint, DefaultEndpoint)
-	case c.KeyID == "" || c.Secret == "":
-		return nil, invalidf("a client needs a key id and a secret")
-	case strings.ContainsFunc(c.KeyID, func(r rune) bool { return r <= ' ' || r == 0x7f }):
-		return nil, invalidf("key id %q holds white space or a control character", c.KeyID)
 	case c.Timeout < 0 || c.MaxAttempts < 0:
 		return nil, invalidf("Timeout and MaxAttempts cannot be negative")
+	}
+	key := &acl.Key{ID: c.KeyID, Secret: c.Secret}
+	if err := key.Validate(); err != nil {
+		return nil, &kindedError{ErrInvalid, err}
 	}
 	var httpClient http.Client
 	if c.HTTPClient != nil {
@@ -51,7 +51,7 @@ func New(c Config) (*Client, error) {
 	httpClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Client{
 		endpoint:     endpoint,
-		key:          &acl.Key{ID: c.KeyID, Secret: c.Secret},
+		key:          key,
 		timeout:      cmp.Or(c.Timeout, defaultTimeout),
 		maxAttempts:  cmp.Or(c.MaxAttempts, defaultAttempts),
 		http:         &httpClient,
@@ -68,7 +68,7 @@ func NewFromEnv() (*Client, error) {
 	return New(c)
 }
 
-// newTransport speaks only HTTP/1; see [Client.newRequest].
+// newTransport speaks only HTTP/1; see newRequest.
 func newTransport() *http.Transport {
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)

@@ -51,6 +51,8 @@ type TableInfo struct {
 
 func (s TableSpec) toWire() (*idl.TableSpec, error) {
 	switch {
+	case len(s.Primary) == 0:
+		return nil, invalidf("a table needs a primary key")
 	case s.Hashed && len(s.Group) == 0:
 		return nil, invalidf("only a table with an entity group can be hashed")
 	case s.PreSplits < 0 || s.PreSplits > codec.Buckets:
