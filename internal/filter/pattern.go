@@ -55,7 +55,8 @@ func (b *patternBudget) compile(pattern string) (*regexp.Regexp, error) {
 	if len(pattern) > MaxPatternBytes {
 		return nil, fault.TooLarge.Errorf("the regular expression has %d bytes; the limit is %d", len(pattern), MaxPatternBytes)
 	}
-	if err := b.spend(wideClassSize * len(wideClass.FindAllStringIndex(pattern, -1))); err != nil {
+	wide := wideClass.FindAllStringIndex(pattern, MaxPatternSize/wideClassSize+1)
+	if err := b.spend(wideClassSize * len(wide)); err != nil {
 		return nil, err
 	}
 	// Parsed alone first, since "a)|(b" is valid once it is wrapped.
