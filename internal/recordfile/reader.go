@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"sds/codec"
 	"sds/internal/suggest"
@@ -158,6 +159,9 @@ func (r *Reader) field(c cell) (codec.Field, error) {
 	a, err := r.schema.Attribute(name)
 	if err != nil {
 		return codec.Field{}, err
+	}
+	if a.Type == codec.TypeString && !c.isJSON() {
+		c.text = strings.Clone(c.text) // or the record would hold on to the whole row
 	}
 	v, err := c.value(a.Type, r.decimal)
 	return codec.Field{Name: name, Value: v}, err

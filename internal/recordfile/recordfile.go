@@ -1,5 +1,5 @@
 // Package recordfile reads and writes records as CSV and JSON lines, streaming.
-// Whatever a Writer writes, a Reader reads back unchanged.
+// Within the limits of a row, a Reader reads back unchanged what a Writer wrote.
 package recordfile
 
 import (

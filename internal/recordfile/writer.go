@@ -16,6 +16,8 @@ type Writer struct {
 	format  Format
 	columns []string
 	line    []byte
+	// Oversized counts the rows written that are longer than MaxRowBytes.
+	Oversized int
 }
 
 // NewWriter starts a file that holds the named attributes, in that order.
@@ -62,6 +64,9 @@ func (w *Writer) appendCell(column int, text string) {
 }
 
 func (w *Writer) endLine() error {
+	if len(w.line) > MaxRowBytes {
+		w.Oversized++
+	}
 	w.line = append(w.line, '\n')
 	_, err := w.out.Write(w.line)
 	w.line = w.line[:0]

@@ -1,15 +1,16 @@
 package specfile
 
 import (
+	"encoding/json"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
 	"sds/codec"
+	"sds/internal/valuetext"
 )
 
 // Write prints s in a form that Read accepts. Control characters are escaped.
@@ -20,6 +21,15 @@ func Write(w io.Writer, s Spec) error {
 		return err
 	}
 	return encoder.Close()
+}
+
+// MarshalJSON returns the same keys as Write. JSON is YAML, so Read accepts that too.
+func (s Spec) MarshalJSON() ([]byte, error) {
+	var fields map[string]any
+	if err := s.document().Decode(&fields); err != nil {
+		return nil, err
+	}
+	return json.Marshal(fields)
 }
 
 func (s *Spec) document() *yaml.Node {
@@ -65,7 +75,7 @@ func add(mapping *yaml.Node, key string, value *yaml.Node) {
 
 func text(s string) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s}
-	if strings.ContainsFunc(s, unicode.IsControl) {
+	if strings.ContainsFunc(s, valuetext.Unprintable) {
 		n.Style = yaml.DoubleQuotedStyle
 	}
 	return n

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+// completionTimeout keeps the shell responsive when the server is away.
+const completionTimeout = time.Second
+
+func completeWith(cmd *cobra.Command, flag string, words []string) {
+	// This fails only for a flag that is missing or already has a completion.
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// completeTable completes a first argument that names a table.
+func (a *app) completeTable(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 || a.connect() != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	defer cancel()
+	names, _ := a.tableNames(ctx) // without a server there is nothing to offer
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
+}
+
+func (a *app) completeTableAndFile(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) == 1 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return a.completeTable(cmd, args, typed)
+}
+
+// completeFields completes a table, and then "name=" for its key or for all its attributes.
+func (a *app) completeFields(keyOnly bool) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) (words []string, _ cobra.ShellCompDirective) {
+		if len(args) == 0 || a.connect() != nil {
+			return a.completeTable(cmd, args, typed)
+		}
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+		defer cancel()
+		t, err := a.openTable(ctx, args[0])
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		names := t.names
+		if keyOnly {
+			names = t.key
+		}
+		for _, name := range names {
+			word := name + "="
+			if strings.HasPrefix(word, typed) && !slices.ContainsFunc(args[1:], func(arg string) bool { return strings.HasPrefix(arg, word) }) {
+				words = append(words, word)
+			}
+		}
+		return words, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+	}
+}

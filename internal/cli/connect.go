@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"sds/codec"
+	"sds/internal/specfile"
+	"sds/internal/suggest"
+	sds "sds/sdk/go"
+)
+
+func (a *app) connect() error {
+	config, err := sds.LoadConfig(a.profile)
+	if err != nil {
+		return err
+	}
+	config.Timeout = a.timeout
+	a.client, err = sds.New(config)
+	return err
+}
+
+type runFunc func(cmd *cobra.Command, args []string) error
+
+// connected wraps a command that needs a.client.
+func (a *app) connected(run runFunc) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := a.connect(); err != nil {
+			return err
+		}
+		err := run(cmd, args)
+		if errors.Is(err, sds.ErrTableNotFound) && len(args) > 0 {
+			if names, listErr := a.tableNames(cmd.Context()); listErr == nil && !slices.Contains(names, args[0]) {
+				return fmt.Errorf("%w; %s", err, suggest.Hint(args[0], names))
+			}
+		}
+		return err
+	}
+}
+
+// onTable wraps a command whose first argument names a table. run gets the other arguments.
+func (a *app) onTable(run func(cmd *cobra.Command, t *table, args []string) error) runFunc {
+	return a.connected(func(cmd *cobra.Command, args []string) error {
+		t, err := a.openTable(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		return run(cmd, t, args[1:])
+	})
+}
+
+func (a *app) tableNames(ctx context.Context) ([]string, error) {
+	tables, err := a.client.ListTables(ctx)
+	names := make([]string, len(tables))
+	for i, t := range tables {
+		names[i] = t.Name
+	}
+	return names, err
+}
+
+// table is a table and its definition when the command began.
+type table struct {
+	*sds.Table
+	spec   specfile.Spec
+	schema *codec.Schema
+	key    []string
+	// names has the key first, then the other attributes in alphabetical order.
+	names []string
+}
+
+func (a *app) openTable(ctx context.Context, name string) (*table, error) {
+	described, err := a.client.DescribeTable(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{Table: a.client.Table(name), spec: specfile.Spec{
+		Definition:  codec.Definition{Group: described.Group, Hashed: described.Hashed, Primary: described.Primary},
+		Description: described.Description, PreSplits: described.PreSplits,
+	}}
+	for _, part := range slices.Concat(described.Group, described.Primary) {
+		t.key = append(t.key, part.Attribute)
+	}
+	t.names = t.withKey(slices.Sorted(maps.Keys(described.Attributes)))
+	for _, name := range t.names {
+		t.spec.Attributes = append(t.spec.Attributes, codec.Attribute{Name: name, Type: described.Attributes[name]})
+	}
+	t.schema, err = codec.NewSchema(t.spec.Definition)
+	return t, err
+}
+
+// withKey returns the key attributes followed by the other names.
+func (t *table) withKey(names []string) []string {
+	return slices.Concat(t.key, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(t.key, name) }))
+}
+
+func tableSpec(s specfile.Spec) sds.TableSpec {
+	spec := sds.TableSpec{
+		Attributes: map[string]codec.Type{}, Group: s.Group, Hashed: s.Hashed, Primary: s.Primary,
+		PreSplits: s.PreSplits, Description: s.Description,
+	}
+	for _, a := range s.Attributes {
+		spec.Attributes[a.Name] = a.Type
+	}
+	return spec
+}

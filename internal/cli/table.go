@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"sds/internal/specfile"
+	"sds/internal/suggest"
+	sds "sds/sdk/go"
+)
+
+func (a *app) tableCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "table",
+		Short: "Create, inspect, change and drop tables",
+		Example: `  sds table create orders --spec examples/orders.yaml
+  sds table list
+  sds table describe orders`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			var names []string
+			for _, sub := range cmd.Commands() {
+				names = append(names, sub.Name())
+			}
+			return fmt.Errorf("unknown command \"table %s\"; %s", args[0], suggest.Hint(args[0], names))
+		},
+	}
+	cmd.AddCommand(a.createCommand(), a.describeCommand(), a.listCommand(), a.alterCommand(), a.renameCommand(), a.dropCommand(),
+		a.switchCommand("enable", "Allow reads and writes of a disabled table again", (*sds.Client).EnableTable),
+		a.switchCommand("disable", "Refuse reads and writes of a table, keeping its records", (*sds.Client).DisableTable),
+		a.statusCommand(), a.sizeCommand(), a.splitsCommand())
+	return cmd
+}
+
+func (a *app) createCommand() *cobra.Command {
+	var path string
+	cmd := &cobra.Command{
+		Use:   "create NAME --spec FILE",
+		Short: "Create a table from a spec",
+		Long: `Create a table from a YAML spec such as this one. Only key and attributes are required.
+
+  description: Orders, kept together by customer
+  group: [customer]        # the entity group: records stored together
+  hash: true               # spread the groups evenly
+  key: [placed desc, id]   # the primary key within a group
+  attributes:
+    customer: string
+    placed: int64
+    id: int64
+    tags: string_set
+
+The types are bool, int8, int16, int32, int64, float, double, string and binary,
+sets of those such as int32_set, and rawbinary.`,
+		Example: `  sds table create orders --spec examples/orders.yaml
+  sds import --propose places.csv | sds table create places --spec -`,
+		Args: argCount(1, 1), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.connected(func(cmd *cobra.Command, args []string) error {
+			if path == "" {
+				return errors.New(`--spec FILE is required; "sds import --propose FILE" writes a spec for a data file`)
+			}
+			file, name, err := a.open(cmd.Context(), path)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			spec, err := specfile.Read(name, file)
+			if err != nil {
+				return err
+			}
+			if err := a.client.CreateTable(cmd.Context(), args[0], tableSpec(spec)); err != nil {
+				return err
+			}
+			return a.done(object{"table": args[0], "result": "created"}, "Created table %s.", args[0])
+		}),
+	}
+	cmd.Flags().StringVar(&path, "spec", "", "the YAML `FILE` that defines the table, or - for standard input")
+	return cmd
+}
+
+func (a *app) renameCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "rename TABLE NEW_NAME",
+		Short:   "Give a table another name",
+		Example: "  sds table rename orders old_orders",
+		Args:    argCount(2, 2), ValidArgsFunction: a.completeTable,
+		RunE: a.connected(func(cmd *cobra.Command, args []string) error {
+			if err := a.client.RenameTable(cmd.Context(), args[0], args[1]); err != nil {
+				return err
+			}
+			return a.done(object{"table": args[1], "result": "renamed"}, "Renamed table %s to %s.", args[0], args[1])
+		}),
+	}
+}
+
+func (a *app) switchCommand(verb, short string, change func(*sds.Client, context.Context, string) error) *cobra.Command {
+	return &cobra.Command{
+		Use:     verb + " TABLE",
+		Short:   short,
+		Example: "  sds table " + verb + " orders",
+		Args:    argCount(1, 1), ValidArgsFunction: a.completeTable,
+		RunE: a.connected(func(cmd *cobra.Command, args []string) error {
+			if err := change(a.client, cmd.Context(), args[0]); err != nil {
+				return err
+			}
+			return a.done(object{"table": args[0], "result": verb + "d"}, "Table %s is %sd.", args[0], verb)
+		}),
+	}
+}
+
+func (a *app) dropCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "drop TABLE",
+		Short: "Delete a table and its records, after asking",
+		Example: `  sds table drop orders
+  sds table drop orders --yes`,
+		Args: argCount(1, 1), ValidArgsFunction: a.completeTable,
+		RunE: a.onTable(func(cmd *cobra.Command, t *table, _ []string) error {
+			if err := a.confirm(cmd, "delete table "+t.Name()+" and all its records"); err != nil {
+				return err
+			}
+			if err := a.client.DropTable(cmd.Context(), t.Name()); err != nil {
+				return err
+			}
+			return a.done(object{"table": t.Name(), "result": "dropped"}, "Dropped table %s.", t.Name())
+		}),
+	}
+	addYesFlag(cmd)
+	return cmd
+}

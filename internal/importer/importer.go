@@ -1,0 +1,112 @@
+// Package importer writes a stream of rows to a table in concurrent batches,
+// and accounts for every row.
+package importer
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync/atomic"
+
+	"sds/codec"
+	"sds/internal/recordfile"
+	"sds/internal/repeats"
+	sds "sds/sdk/go"
+)
+
+// ErrTooManyBad ends a run that has met Import.MaxBad bad rows.
+var ErrTooManyBad = errors.New("too many bad rows")
+
+// Import is one run. Set its fields, then call Run once.
+type Import struct {
+	Table  *sds.Table
+	Schema *codec.Schema
+	// Lanes is the number of requests in flight. Rows with one key share a lane,
+	// which keeps them in file order.
+	Lanes int
+	// DryRun checks every row and sends none.
+	DryRun bool
+	// MaxBad, if not zero, ends the run at that many bad rows.
+	MaxBad int
+	// OnBad is told of each row that cannot be written.
+	OnBad func(*recordfile.RowError)
+	// OnRepeat is told, at the end, of each line that has the key of an earlier one.
+	OnRepeat func(line, first int)
+
+	written atomic.Int64
+}
+
+// Report accounts for the rows that were read: each is Bad, Written, Unknown or
+// Unsent. In a dry run, Written counts those that would be.
+type Report struct {
+	Rows    int `json:"rows"`
+	Written int `json:"written"`
+	Bad     int `json:"bad"`
+	// Unknown rows were in a request that failed, and may or may not be stored.
+	Unknown int `json:"unknown"`
+	Unsent  int `json:"unsent"`
+	// Repeats are the good rows whose key is also on an earlier line.
+	Repeats int `json:"repeated_keys"`
+	// MissingFrom is set if the run ended early. Every good row above that line is written.
+	MissingFrom int `json:"missing_from_line,omitempty"`
+}
+
+// Written returns how many rows the server has acknowledged. It can be called during Run.
+func (im *Import) Written() int64 { return im.written.Load() }
+
+// Run imports the rows. The error says why it ended early; bad rows and
+// repeated keys alone are only counted. The Report is valid either way.
+func (im *Import) Run(ctx context.Context, rows *recordfile.Reader) (Report, error) {
+	var keys repeats.Finder
+	defer keys.Close()
+	var report Report
+	s := startSender(ctx, im)
+	lastLine, err := im.feed(ctx, rows, s, &keys, &report)
+	unknown, firstMissing, sendErr := s.finish()
+	report.Written, report.Unknown = int(im.Written()), unknown
+	report.Unsent = report.Rows - report.Bad - report.Written - report.Unknown
+	if sendErr != nil {
+		err = sendErr
+	}
+	if err != nil {
+		report.MissingFrom = min(firstMissing, lastLine+1)
+	}
+	return report, errors.Join(err, keys.Each(func(line, first int) {
+		report.Repeats++
+		im.OnRepeat(line, first)
+	}))
+}
+
+// feed hands rows to the sender until the file ends or something fails, and
+// returns the line of the last row that it dealt with.
+func (im *Import) feed(ctx context.Context, rows *recordfile.Reader, s *sender, keys *repeats.Finder, report *Report) (lastLine int, err error) {
+	for !s.failed() && ctx.Err() == nil {
+		row, err := rows.Next()
+		var puts []put
+		if err == nil {
+			puts, err = im.plan(row)
+		}
+		bad, isBad := errors.AsType[*recordfile.RowError](err)
+		switch {
+		case errors.Is(err, io.EOF):
+			return lastLine, nil
+		case isBad:
+			im.OnBad(bad)
+			report.Rows++
+			lastLine = bad.Line
+			if report.Bad++; report.Bad == im.MaxBad {
+				return lastLine, ErrTooManyBad
+			}
+			continue
+		case err == nil:
+			err = keys.Add(row.Key, row.Line)
+		}
+		if err != nil {
+			return lastLine, err
+		}
+		s.add(row.Key, puts)
+		report.Rows++
+		lastLine = row.Line
+	}
+	return lastLine, ctx.Err()
+}
