@@ -4874,6 +4874,7 @@ func (p *ScanAction) String() string {
 //   - CacheResult_
 //   - LookAheadStep
 //   - Action
+//   - IncludeStop: An addition: includes a stopKey that is a full key.
 type ScanRequest struct {
 	TableName     *string           `thrift:"tableName,1" db:"tableName" json:"tableName,omitempty"`
 	IndexName     *string           `thrift:"indexName,2" db:"indexName" json:"indexName,omitempty"`
@@ -4887,6 +4888,8 @@ type ScanRequest struct {
 	CacheResult_  bool              `thrift:"cacheResult,10" db:"cacheResult" json:"cacheResult"`
 	LookAheadStep int32             `thrift:"lookAheadStep,11" db:"lookAheadStep" json:"lookAheadStep"`
 	Action        *ScanAction       `thrift:"action,12" db:"action" json:"action,omitempty"`
+	// unused fields # 13 to 99
+	IncludeStop *bool `thrift:"includeStop,100" db:"includeStop" json:"includeStop,omitempty"`
 }
 
 func NewScanRequest() *ScanRequest {
@@ -4982,6 +4985,15 @@ func (p *ScanRequest) GetAction() *ScanAction {
 	}
 	return p.Action
 }
+
+var ScanRequest_IncludeStop_DEFAULT bool
+
+func (p *ScanRequest) GetIncludeStop() bool {
+	if !p.IsSetIncludeStop() {
+		return ScanRequest_IncludeStop_DEFAULT
+	}
+	return *p.IncludeStop
+}
 func (p *ScanRequest) IsSetTableName() bool {
 	return p.TableName != nil
 }
@@ -5028,6 +5040,10 @@ func (p *ScanRequest) IsSetLookAheadStep() bool {
 
 func (p *ScanRequest) IsSetAction() bool {
 	return p.Action != nil
+}
+
+func (p *ScanRequest) IsSetIncludeStop() bool {
+	return p.IncludeStop != nil
 }
 
 func (p *ScanRequest) Read(ctx context.Context, iprot thrift.TProtocol) error {
@@ -5157,6 +5173,16 @@ func (p *ScanRequest) Read(ctx context.Context, iprot thrift.TProtocol) error {
 		case 12:
 			if fieldTypeId == thrift.STRUCT {
 				if err := p.ReadField12(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 100:
+			if fieldTypeId == thrift.BOOL {
+				if err := p.ReadField100(ctx, iprot); err != nil {
 					return err
 				}
 			} else {
@@ -5333,6 +5359,15 @@ func (p *ScanRequest) ReadField12(ctx context.Context, iprot thrift.TProtocol) e
 	return nil
 }
 
+func (p *ScanRequest) ReadField100(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadBool(ctx); err != nil {
+		return thrift.PrependError("error reading field 100: ", err)
+	} else {
+		p.IncludeStop = &v
+	}
+	return nil
+}
+
 func (p *ScanRequest) Write(ctx context.Context, oprot thrift.TProtocol) error {
 	if err := oprot.WriteStructBegin(ctx, "ScanRequest"); err != nil {
 		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
@@ -5372,6 +5407,9 @@ func (p *ScanRequest) Write(ctx context.Context, oprot thrift.TProtocol) error {
 			return err
 		}
 		if err := p.writeField12(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField100(ctx, oprot); err != nil {
 			return err
 		}
 	}
@@ -5594,6 +5632,21 @@ func (p *ScanRequest) writeField12(ctx context.Context, oprot thrift.TProtocol) 
 	return err
 }
 
+func (p *ScanRequest) writeField100(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetIncludeStop() {
+		if err := oprot.WriteFieldBegin(ctx, "includeStop", thrift.BOOL, 100); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 100:includeStop: ", p), err)
+		}
+		if err := oprot.WriteBool(ctx, bool(*p.IncludeStop)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.includeStop (100) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 100:includeStop: ", p), err)
+		}
+	}
+	return err
+}
+
 func (p *ScanRequest) Equals(other *ScanRequest) bool {
 	if p == other {
 		return true
@@ -5668,6 +5721,14 @@ func (p *ScanRequest) Equals(other *ScanRequest) bool {
 	}
 	if !p.Action.Equals(other.Action) {
 		return false
+	}
+	if p.IncludeStop != other.IncludeStop {
+		if p.IncludeStop == nil || other.IncludeStop == nil {
+			return false
+		}
+		if (*p.IncludeStop) != (*other.IncludeStop) {
+			return false
+		}
 	}
 	return true
 }

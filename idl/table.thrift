@@ -181,6 +181,8 @@ struct ScanRequest {
   10: optional bool cacheResult = true
   11: optional i32 lookAheadStep = 0
   12: optional ScanAction action
+  /** An addition: includes a stopKey that is a full key. */
+  100: optional bool includeStop
 }
 
 /** One page of a scan. */

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -57,21 +58,19 @@ func eachCapture(t *testing.T, test func(*testing.T, capture)) {
 	}
 }
 
-// raw returns the request as it was sent, but for a second Host header, which net/http refuses.
+// raw returns the request as it was sent.
 func (c capture) raw() []byte {
-	request, hosts := fmt.Appendf(nil, "%s %s %s\r\n", c.Method, c.URL, c.Version), 0
+	request := fmt.Appendf(nil, "%s %s %s\r\n", c.Method, c.URL, c.Version)
 	for _, header := range c.Headers {
-		if header[0] == "Host" {
-			if hosts++; hosts > 1 {
-				continue
-			}
-		}
 		request = fmt.Appendf(request, "%s: %s\r\n", header[0], header[1])
 	}
 	return append(append(request, "\r\n"...), c.Body...)
 }
 
 func (c capture) request() *http.Request {
+	c.Headers = slices.Clone(c.Headers)
+	slices.SortFunc(c.Headers, func(a, b [2]string) int { return strings.Compare(a[0], b[0]) })
+	c.Headers = slices.Compact(c.Headers) // net/http refuses a repeated Host
 	return must(http.ReadRequest(bufio.NewReader(bytes.NewReader(c.raw()))))
 }
 

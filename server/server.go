@@ -69,7 +69,7 @@ func Start(ctx context.Context, c Config) (*Server, error) {
 		WriteTimeout: max(c.RequestTimeout, slowCallTimeout) + replyTimeout, MaxHeaderBytes: maxHeaderBytes,
 	}
 	go func() {
-		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := s.http.Serve(oneHostListener{listener}); !errors.Is(err, http.ErrServerClosed) {
 			s.done <- err
 		}
 		close(s.done)

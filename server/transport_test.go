@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -216,5 +218,30 @@ func TestBadConfigs(t *testing.T) {
 		if err := errorOf(server.Start(context.Background(), config)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want an error about %q", err, cause)
 		}
+	}
+}
+
+// The published Python 3 SDK sends Host three times, and Python sends the body on its own.
+func TestARepeatedHostHeaderIsAccepted(t *testing.T) {
+	t.Parallel()
+	c := client{servertest.Start(t), idl.ADMIN_SERVICE_PATH, idl.THRIFT_BINARY_HEADER}
+	var request bytes.Buffer
+	check(t, c.signed(listCall).Write(&request))
+	repeated := bytes.Replace(request.Bytes(), []byte("Host: "), []byte("Host: a\r\nhost: b\r\nHost: "), 1)
+	for _, size := range []int{1, 7, len(repeated)} {
+		conn := must(net.Dial("tcp", strings.TrimPrefix(c.URL, "http://")))
+		replies := bufio.NewReader(conn)
+		for _, sent := range [][]byte{repeated, request.Bytes()} {
+			for part := range slices.Chunk(sent, size) {
+				must(conn.Write(part))
+			}
+			response, err := http.ReadResponse(replies, nil)
+			check(t, err)
+			check(t, response.Body.Close())
+			if response.StatusCode != http.StatusOK {
+				t.Errorf("in parts of %d bytes: %s", size, response.Status)
+			}
+		}
+		check(t, conn.Close())
 	}
 }

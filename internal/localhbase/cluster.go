@@ -45,7 +45,7 @@ const (
 
 // New fetches HBase if need be and writes its settings.
 func New(ctx context.Context, o Options) (*Cluster, error) {
-	jars, err := Resolve(ctx, cmp.Or(o.Version, DefaultVersion))
+	jars, err := Resolve(ctx, "org.apache.hbase", "hbase-server", cmp.Or(o.Version, DefaultVersion))
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-<!-- Names the stock HBase that the launcher runs. Maven only resolves it; nothing is built. -->
+<!-- Has Maven resolve one artifact, such as stock HBase, with its dependencies. Nothing is built. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>sds</groupId>
@@ -7,9 +7,9 @@
   <packaging>pom</packaging>
   <dependencies>
     <dependency>
-      <groupId>org.apache.hbase</groupId>
-      <artifactId>hbase-server</artifactId>
-      <version>${hbase.version}</version>
+      <groupId>${wanted.group}</groupId>
+      <artifactId>${wanted.artifact}</artifactId>
+      <version>${wanted.version}</version>
     </dependency>
   </dependencies>
 </project>

@@ -15,13 +15,13 @@ const DefaultVersion = "2.6.4-hadoop3"
 //go:embed pom.xml
 var pom []byte
 
-// Resolve fetches an HBase release with Maven, once for each user, and returns its class path.
-func Resolve(ctx context.Context, version string) (string, error) {
+// Resolve fetches an artifact with Maven, once for each user, and returns its class path.
+func Resolve(ctx context.Context, group, artifact, version string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	jars := filepath.Join(cache, "sds", "hbase-"+version)
+	jars := filepath.Join(cache, "sds", artifact+"-"+version)
 	classPath := filepath.Join(jars, "*")
 	if _, err := os.Stat(jars); err == nil {
 		return classPath, nil
@@ -38,10 +38,10 @@ func Resolve(ctx context.Context, version string) (string, error) {
 		return "", err
 	}
 	maven := exec.CommandContext(ctx, "mvn", "--batch-mode", "--quiet", "dependency:copy-dependencies",
-		"-Dhbase.version="+version, "-DincludeScope=runtime", "-DoutputDirectory=jars")
+		"-Dwanted.group="+group, "-Dwanted.artifact="+artifact, "-Dwanted.version="+version, "-DincludeScope=runtime", "-DoutputDirectory=jars")
 	maven.Dir = work
 	if output, err := maven.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("resolving HBase %s, which needs Java 17 and Maven: %w\n%s", version, err, output)
+		return "", fmt.Errorf("resolving %s %s, which needs Java 17 and Maven: %w\n%s", artifact, version, err, output)
 	}
 	if err := os.Rename(filepath.Join(work, "jars"), jars); err != nil && !os.IsExist(err) {
 		return "", err

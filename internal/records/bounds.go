@@ -21,7 +21,8 @@ type keyRange struct {
 	confined bool
 }
 
-func newKeyRange(schema *codec.Schema, start, stop codec.Record, reverse bool) (r keyRange, err error) {
+func newKeyRange(schema *codec.Schema, s Scan) (r keyRange, err error) {
+	start, stop := s.Start, s.Stop
 	r = keyRange{hashed: schema.Hashed, end: 1}
 	if schema.Hashed {
 		r.confined = !start.Get(BucketField).IsNull()
@@ -40,12 +41,12 @@ func newKeyRange(schema *codec.Schema, start, stop codec.Record, reverse bool) (
 	if err != nil {
 		return r, fmt.Errorf("stop of the scan: %w", err)
 	}
-	switch {
-	case !reverse && to.Full:
+	switch exclusive := to.Full && !s.IncludeStop; {
+	case !s.Reverse && exclusive:
 		r.low, r.high = from.Bytes, to.Bytes
-	case !reverse:
+	case !s.Reverse:
 		r.low, r.high = from.Bytes, engine.PrefixEnd(to.Bytes)
-	case to.Full:
+	case exclusive:
 		r.low, r.high = engine.PrefixEnd(to.Bytes), engine.PrefixEnd(from.Bytes)
 	default:
 		r.low, r.high = to.Bytes, engine.PrefixEnd(from.Bytes)

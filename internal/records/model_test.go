@@ -129,7 +129,7 @@ func (m *model) scan(s records.Scan) (found []codec.Record, matched int) {
 	}
 	for _, r := range slices.SortedFunc(maps.Values(m.rows), func(a, b row) int { return direction * m.compare(a, b.key()) }) {
 		toStop := direction * m.compare(r, s.Stop)
-		if direction*m.compare(r, s.Start) < 0 || toStop > 0 || toStop == 0 && len(s.Stop) == len(m.parts) || !filters[s.Filter](r) {
+		if direction*m.compare(r, s.Start) < 0 || toStop > 0 || toStop == 0 && len(s.Stop) == len(m.parts) && !s.IncludeStop || !filters[s.Filter](r) {
 			continue
 		}
 		switch matched++; s.Action {
@@ -171,7 +171,7 @@ func (c chooser) op(key codec.Record) records.Op {
 }
 
 func (c chooser) scan() records.Scan {
-	s := records.Scan{Start: c.key()[:c.IntN(4)], Reverse: c.IntN(2) == 0, Filter: c.filter(), Limit: oneOf(c, 0, 3, 7, 1000)}
+	s := records.Scan{Start: c.key()[:c.IntN(4)], IncludeStop: c.IntN(4) == 0, Reverse: c.IntN(2) == 0, Filter: c.filter(), Limit: oneOf(c, 0, 3, 7, 1000)}
 	s.Stop = oneOf(c, s.Start, c.key()[:c.IntN(4)], append(slices.Clone(s.Start), c.key()[len(s.Start):]...))
 	switch c.IntN(10) {
 	case 0:

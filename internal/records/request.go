@@ -99,6 +99,8 @@ type Scan struct {
 	// Start and Stop are leading parts of the key, in the direction of travel.
 	// Empty means the table's edge. Only a Stop that is a full key is excluded.
 	Start, Stop codec.Record
+	// IncludeStop includes even that.
+	IncludeStop bool
 	Reverse     bool
 	Filter      string
 	// Limit caps the matches. Zero means DefaultScanLimit, and it is clamped to MaxScanLimit.

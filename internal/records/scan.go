@@ -59,7 +59,7 @@ func prepareScan(t *catalog.Table, request Scan) (sc *scan, err error) {
 	}
 	request.Limit = min(cmp.Or(request.Limit, DefaultScanLimit), MaxScanLimit)
 	sc = &scan{Scan: request, table: t}
-	if sc.keys, err = newKeyRange(t.Schema, request.Start, request.Stop, request.Reverse); err != nil {
+	if sc.keys, err = newKeyRange(t.Schema, request); err != nil {
 		return nil, err
 	}
 	if sc.filter, err = compileFilter(t.Schema, request.Filter); err != nil {

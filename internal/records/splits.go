@@ -16,7 +16,7 @@ func (s *Store) Splits(ctx context.Context, table string, start, stop codec.Reco
 	if err != nil {
 		return nil, err
 	}
-	keys, err := newKeyRange(t.Schema, start, stop, false)
+	keys, err := newKeyRange(t.Schema, Scan{Start: start, Stop: stop})
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ const maxPageSize = 1000
 // Query selects records in key order. The zero Query selects a whole table.
 type Query struct {
 	// Prefix selects the records whose keys start with these attributes, such
-	// as one entity group. It must be shorter than a whole key; Get reads those.
+	// as one entity group.
 	Prefix any
 	// Start and Stop bound the range in the direction of travel, so Start holds
 	// the larger value in a reverse scan or on a descending attribute. Each is
@@ -75,6 +75,9 @@ func (q Query) request(t *Table) (*idl.ScanRequest, error) {
 	r.Limit = int32(min(cmp.Or(q.PageSize, maxPageSize), cmp.Or(q.Limit, maxPageSize), maxPageSize))
 	if q.Filter.text != "" {
 		r.Condition = &q.Filter.text
+	}
+	if q.Prefix != nil && q.Stop == nil {
+		r.IncludeStop = new(true) // the prefix may be a whole key
 	}
 	var err error
 	r.StartKey, r.StopKey, err = q.bounds()

@@ -177,7 +177,7 @@ type Split struct {
 
 // Splits divides the range of q, a forward query, where the storage has divided
 // the table. The splits can be scanned in parallel, and together give each
-// record of the range once.
+// record of the range once. A Prefix that is a whole key cannot be split.
 func (t *Table) Splits(ctx context.Context, q Query) ([]Split, error) {
 	if q.Reverse {
 		return nil, invalidf("only a forward query can be split")

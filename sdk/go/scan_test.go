@@ -46,6 +46,7 @@ func TestQueries(t *testing.T) {
 		"a4 b1 b2 b3 b4": {Start: sds.Key{"customer": "a", "id": 4}, Stop: b},
 		"a3 a4 b3":       {Filter: sds.Where("quantity > ?", 2), Limit: 3},
 		"":               {Prefix: sds.Key{"customer": "z"}},
+		"b2":             {Prefix: sds.Key{"customer": "b", "id": 2}},
 	} {
 		for _, q.PageSize = range []int{0, 1, 2, 5} {
 			labels := scanned(t, table, q)
