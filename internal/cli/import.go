@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -148,10 +147,14 @@ func (f importFlags) verdict(r importer.Report, stopped error) error {
 	switch {
 	case stopped == nil:
 		return errors.New(account)
+	case r.Rows == 0:
+		return stopped
+	case r.MissingFrom == 0:
+		return fmt.Errorf("%s, but the check for repeated keys failed: %w", account, stopped)
 	case errors.Is(stopped, importer.ErrTooManyBad):
 		stopped = fmt.Errorf("%w (see --max-bad-rows)", stopped)
 	}
-	return fmt.Errorf("%w\nStopped early: %s. Rows from line %d on may be missing; importing the file again is safe", stopped, account, cmp.Or(r.MissingFrom, 1))
+	return fmt.Errorf("%w. Stopped early: %s. Rows from line %d on may be missing; importing the file again is safe", stopped, account, r.MissingFrom)
 }
 
 // metered counts the bytes read from a file.

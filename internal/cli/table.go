@@ -19,6 +19,7 @@ func (a *app) tableCommand() *cobra.Command {
 		Example: `  sds table create orders --spec examples/orders.yaml
   sds table list
   sds table describe orders`,
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}, // a mistyped command is the real fault
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return cmd.Help()

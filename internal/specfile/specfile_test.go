@@ -54,7 +54,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		valid + "gruop: [id]":                       `spec.yaml:4: unknown key "gruop"; did you mean "group"?`,
 		valid + "  id: string":                      `spec.yaml:4: "id" is already given on line 3`,
 		valid + "  n: integer":                      `spec.yaml:4: attribute "n": unknown type "integer"`,
-		valid + "  name: string\ngroup: nme":       `spec.yaml:5: "nme" is not under attributes; did you mean "name"?`,
+		valid + "  name: string\ngroup: nme":        `spec.yaml:5: "nme" is not under attributes; did you mean "name"?`,
 		valid + "hash: maybe":                       "spec.yaml:4: hash must be true or false",
 		valid + "hash: true":                        "hashing needs an entity group",
 		valid + "presplits: 0":                      "spec.yaml:4: presplits must be a whole number from 1 to 256",
