@@ -145,7 +145,7 @@ func TestFlagsBeatTheEnvironmentWhichBeatsTheFile(t *testing.T) {
 func TestBadSettingsAreNamed(t *testing.T) {
 	sh := newShell(t)
 	for want, args := range map[string][]string{
-		`sds.yaml:2: unknown key "log.lvel"; did you mean "level"?`:  {"--config", sh.file("sds.yaml", "log:\n  lvel: debug")},
+		`sds.yaml:2: unknown key "log.lvel"; did you mean "level"?`:   {"--config", sh.file("sds.yaml", "log:\n  lvel: debug")},
 		`sds.yaml:1: request_timeout: "5" is not a positive duration`: {"--config", sh.file("sds.yaml", "request_timeout: 5")},
 		"--data and --hbase exclude each other":                       {"--data", "here", "--hbase", "zk:2181"},
 		`--listen: "8420" is not an address`:                          {"--listen", "8420"},

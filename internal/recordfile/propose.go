@@ -41,6 +41,8 @@ func Propose(file io.ReadSeeker, o Options) (codec.Definition, error) {
 		switch {
 		case c.doubt != "" && c.looks&(likeText|likeBool|likeArray) == 0:
 			o.notef("column %q is proposed as a string because of %s; if it holds numbers, pass --decimal comma or --decimal point", c.name, c.doubt)
+		case t == codec.TypeString && c.texts > 0 && 2*c.texts < c.rows:
+			o.notef("column %q is proposed as a string because of a few values such as %s", c.name, c.firstText)
 		case t.IsSet():
 			o.notef("column %q is proposed as a set, which keeps its members sorted", c.name)
 		}

@@ -67,3 +67,11 @@ func TestProposedKeyIsUnique(t *testing.T) {
 		}
 	}
 }
+
+func TestProposalSaysWhyNumbersBecameStrings(t *testing.T) {
+	var notes []string
+	_, err := Propose(strings.NewReader("id;a;b\n1;1;2\n2;n/a;2,5\n3;3;4\n"), Options{Format: CSV, Note: func(n string) { notes = append(notes, n) }})
+	if err != nil || len(notes) != 2 || !strings.Contains(notes[0], `"n/a" on line 3`) || !strings.Contains(notes[1], `"2,5" on line 3; if it holds numbers, pass --decimal`) {
+		t.Errorf("notes %q, %v", notes, err)
+	}
+}

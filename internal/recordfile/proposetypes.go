@@ -55,6 +55,8 @@ type survey struct {
 	rows, longest  int
 	lastLine       int
 	doubt          string // the first ambiguous number and its place
+	texts          int    // cells that are plainly text
+	firstText      string // the first of them and its place
 }
 
 func (s *survey) proposedType() codec.Type {
@@ -70,15 +72,21 @@ func (s *survey) add(c cell, line int, decimal valuetext.Decimal) {
 		return
 	}
 	s.rows, s.longest, s.lastLine = s.rows+1, max(s.longest, len(c.text)), line
+	var l looks
 	switch {
 	case text[0] == '[':
-		s.looks |= s.addArray(text)
+		l = s.addArray(text)
 	case c.isJSON():
-		s.looks |= jsonLooks(text)
+		l = jsonLooks(text)
 	default:
-		l := textLooks(unguard(text), decimal)
-		if s.looks |= l; l == likeAmbiguous && s.doubt == "" {
-			s.doubt = fmt.Sprintf("%.60q on line %d", text, line)
+		l = textLooks(unguard(text), decimal)
+	}
+	if s.looks |= l; l == likeAmbiguous && s.doubt == "" {
+		s.doubt = fmt.Sprintf("%.60q on line %d", text, line)
+	}
+	if l == likeText {
+		if s.texts++; s.texts == 1 {
+			s.firstText = fmt.Sprintf("%.60q on line %d", text, line)
 		}
 	}
 }
