@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [cluster, sdks]
+  build-tags: [cluster, faults, realdata, sdks]
   allow-parallel-runners: true
 linters:
   default: standard

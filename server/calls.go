@@ -187,11 +187,12 @@ func (c *calls) timeout(r *http.Request, traits api.Traits) time.Duration {
 func (c *calls) report(r *http.Request, e endpoint, method string, err error) *idl.ServiceException {
 	kind, callID := fault.KindOf(err), rand.Text()[:16]
 	level := slog.LevelDebug
-	switch kind {
-	case fault.Unavailable, fault.Unknown:
-		level = slog.LevelWarn
-	case fault.Internal:
+	switch {
+	case kind == fault.Internal:
 		level = slog.LevelError
+	case r.Context().Err() != nil: // the client hung up, which says nothing about the storage
+	case kind == fault.Unavailable || kind == fault.Unknown:
+		level = slog.LevelWarn
 	}
 	requestID := strings.ToValidUTF8(fmt.Sprintf("%.64s", r.URL.Query().Get("id")), "?")
 	c.config.Logger.Log(r.Context(), level, "call failed", "method", method, "error", err.Error(), "call", callID, "request", requestID)

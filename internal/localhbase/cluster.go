@@ -157,7 +157,7 @@ func (c *Cluster) Stop() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()
-	output, err := c.Java(ctx, masterClass, "stop").CombinedOutput()
+	output, err := c.Java(ctx, masterClass, "stop", "--shutDownCluster").CombinedOutput()
 	select {
 	case <-c.exited:
 		return nil

@@ -69,6 +69,8 @@ func (c *Cluster) writeConfig(masterPort, regionPort int) error {
 		"hbase.master.wait.on.regionservers.maxtostart": "1",
 		"hbase.regionserver.msginterval":                "500",
 		"hbase.procedure.remote.dispatcher.delay.msec":  "10",
+		// A region can split again only once the files of its last split are gone.
+		"hbase.hfile.compaction.discharger.interval": "1000",
 		// A busy laptop may pause the JVM for longer than the default of ten seconds.
 		"zookeeper.session.timeout.localHBaseCluster": "40000",
 	}

@@ -1,0 +1,59 @@
+# Extra flags for sds serve, such as SERVE_FLAGS='--hbase 127.0.0.1:2181'.
+SERVE_FLAGS ?=
+# The folder that holds the two public files named in docs/development.md.
+DATA ?= ../shared/data
+FUZZ_TIME ?= 30s
+
+# Runs a command beside a fresh local HBase, with SDS_TEST_HBASE set.
+WITH_HBASE = go run ./deploy/hbase
+# The packages whose tests use the engine that SDS_TEST_HBASE chooses.
+ENGINE_PACKAGES = ./internal/engine/hbase ./internal/catalog ./internal/records ./internal/cli ./internal/importer \
+	./server ./sdk/go ./test/e2e
+
+.PHONY: build run hbase test test-cluster test-data test-sdks test-faults fuzz bench lint generate
+
+build:
+	go build -o bin/sds ./cmd/sds
+
+run: build
+	bin/sds serve $(SERVE_FLAGS)
+
+hbase:
+	$(WITH_HBASE) -dir .cache/hbase -port 2181
+
+test:
+	go test ./...
+
+test-cluster:
+	$(WITH_HBASE) go test -count=1 -tags cluster -parallel 6 -timeout 20m $(ENGINE_PACKAGES)
+
+test-data: export SDS_TEST_DATA = $(abspath $(DATA))
+test-data:
+	go test -count=1 -tags realdata -run RealData ./test/e2e
+	$(WITH_HBASE) go test -count=1 -tags realdata -run RealData ./test/e2e
+
+test-sdks:
+	go test -count=1 -tags sdks ./test/published
+	$(WITH_HBASE) go test -count=1 -tags sdks ./test/published
+
+test-faults:
+	go test -count=1 -tags faults -timeout 20m ./test/faults
+
+fuzz:
+	@set -e; for package in $$(go list ./...); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) $$package; \
+		done; \
+	done
+
+bench:
+	go run ./test/bench
+
+lint:
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	golangci-lint run ./...
+	shellcheck .ci/run idl/generate.sh test/published/lint.sh
+	test/published/lint.sh
+
+generate:
+	idl/generate.sh

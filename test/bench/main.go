@@ -1,0 +1,64 @@
+// Command bench measures SDS beside its floors, within one run: a bare net/http
+// handler for the embedded engine, and raw gohbase calls for HBase. It needs Linux.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"sds/test/process"
+)
+
+var (
+	parts       = flag.String("only", "embedded,import,hbase", "the parts to run")
+	recordCount = flag.Int("records", 100_000, "records in the table")
+	clients     = flag.Int("clients", 32, "concurrent clients")
+	rounds      = flag.Int("rounds", 3, "interleaved rounds; each figure is their median")
+	duration    = flag.Duration("duration", 3*time.Second, "length of one measurement")
+	bare        = flag.Int("bare", 0, "serve replies of this many bytes from a bare handler (used by the benchmark itself)")
+)
+
+func main() {
+	flag.Parse()
+	if *bare > 0 {
+		serveBare(*bare)
+	}
+	dir := must(os.MkdirTemp("", "sds-bench-"))
+	defer os.RemoveAll(dir)
+	binary := must(process.Build(dir))
+	for _, part := range []struct {
+		name string
+		run  func(context.Context, process.User)
+	}{{"embedded", benchEmbedded}, {"import", benchImport}, {"hbase", benchHBase}} {
+		if slices.Contains(strings.Split(*parts, ","), part.name) {
+			fmt.Printf("\n%s\n", part.name)
+			part.run(context.Background(), process.User{Binary: binary, Home: must(os.MkdirTemp(dir, part.name))})
+		}
+	}
+}
+
+// check panics, so that deferred calls still end the processes that were started.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// judge prints a figure beside the most that it should be.
+func judge(what string, figure, target float64) {
+	verdict := "met"
+	if figure > target {
+		verdict = "MISSED"
+	}
+	fmt.Printf("%s: %.2f (target: at most %g, %s)\n", what, figure, target, verdict)
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// load is one operation on one system.
+type load struct {
+	name string
+	// pid is the process whose CPU time counts.
+	pid int
+	// connect returns one client's call, which takes a random number, and a function that ends the client.
+	connect func() (call func(n int) error, done func())
+}
+
+// figures are calls a second and, in microseconds, latencies and CPU time a call.
+type figures struct{ rate, p50, p99, cpu float64 }
+
+// compare measures the loads in turn, after a round to warm up, and prints the medians.
+func compare(clients int, loads ...load) map[string]figures {
+	runs := map[string][]figures{}
+	for range 1 + *rounds {
+		for _, l := range loads {
+			runs[l.name] = append(runs[l.name], l.measure(clients))
+		}
+	}
+	medians, out := map[string]figures{}, tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintf(out, "clients: %d\tcalls/s\tp50 µs\tp99 µs\tserver CPU µs\t\n", clients)
+	for _, l := range loads {
+		var rate, p50, p99, cpu []float64
+		for _, f := range runs[l.name][1:] {
+			rate, p50, p99, cpu = append(rate, f.rate), append(p50, f.p50), append(p99, f.p99), append(cpu, f.cpu)
+		}
+		f := figures{quantile(rate, 0.5), quantile(p50, 0.5), quantile(p99, 0.5), quantile(cpu, 0.5)}
+		medians[l.name] = f
+		fmt.Fprintf(out, "%s\t%.0f\t%.0f\t%.0f\t%.1f\t\n", l.name, f.rate, f.p50, f.p99, f.cpu)
+	}
+	check(out.Flush())
+	return medians
+}
+
+func quantile(values []float64, q float64) float64 {
+	slices.Sort(values)
+	return values[int(q*float64(len(values)))]
+}
+
+func (l load) measure(clients int) figures {
+	latencies := make([][]float64, clients)
+	var workers errgroup.Group
+	start, cpuBefore := time.Now(), cpuTime(l.pid)
+	for i := range clients {
+		call, done := l.connect()
+		workers.Go(func() error {
+			defer done()
+			for now := time.Now(); now.Sub(start) < *duration; {
+				if err := call(rand.Int()); err != nil {
+					return fmt.Errorf("%s: %w", l.name, err)
+				}
+				began := now
+				now = time.Now()
+				latencies[i] = append(latencies[i], now.Sub(began).Seconds()*1e6)
+			}
+			return nil
+		})
+	}
+	check(workers.Wait())
+	elapsed, cpu, all := time.Since(start), cpuTime(l.pid)-cpuBefore, slices.Concat(latencies...)
+	calls := float64(len(all))
+	return figures{calls / elapsed.Seconds(), quantile(all, 0.5), quantile(all, 0.99), cpu.Seconds() * 1e6 / calls}
+}
+
+// cpuTime returns a process's user and system time.
+func cpuTime(pid int) time.Duration {
+	stat := string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))))
+	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+	const user, system, tick = 11, 12, 10 * time.Millisecond
+	return time.Duration(must(strconv.Atoi(fields[user]))+must(strconv.Atoi(fields[system]))) * tick
+}

@@ -1,0 +1,160 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/apache/thrift/lib/go/thrift"
+	"golang.org/x/sync/errgroup"
+
+	"sds/acl"
+	"sds/codec"
+	"sds/idl"
+	sds "sds/sdk/go"
+	"sds/test/process"
+)
+
+// A record has ten strings of 100 bytes. A scan reads one entity group.
+const (
+	fieldCount = 10
+	fieldBytes = 100
+	groupSize  = 50
+)
+
+func groupOf(n int) string { return fmt.Sprintf("user%07d", n%*recordCount/groupSize) }
+func idOf(n int) int64     { return int64(n % *recordCount % groupSize) }
+
+func randomFields() map[string]string {
+	fields := map[string]string{}
+	for i := range fieldCount {
+		fields[fmt.Sprint("field", i)] = (rand.Text() + rand.Text() + rand.Text() + rand.Text())[:fieldBytes]
+	}
+	return fields
+}
+
+func benchSpec() sds.TableSpec {
+	spec := sds.TableSpec{
+		Attributes: map[string]codec.Type{"user": codec.TypeString, "id": codec.TypeInt64},
+		Group:      []codec.KeyPart{{Attribute: "user"}}, Hashed: true, Primary: []codec.KeyPart{{Attribute: "id"}},
+	}
+	for name := range randomFields() {
+		spec.Attributes[name] = codec.TypeString
+	}
+	return spec
+}
+
+// eachGroup runs fill for the first record of every entity group, on several goroutines.
+func eachGroup(fill func(first int) error) {
+	var workers errgroup.Group
+	workers.SetLimit(8)
+	for first := 0; first < *recordCount; first += groupSize {
+		workers.Go(func() error { return fill(first) })
+	}
+	check(workers.Wait())
+}
+
+func fillTable(ctx context.Context, s *process.Server, name string, spec sds.TableSpec) {
+	client := must(sds.New(s.Config))
+	defer client.Close()
+	check(client.CreateTable(ctx, name, spec))
+	eachGroup(func(first int) error {
+		var puts []sds.Op
+		for n := first; n < first+groupSize; n++ {
+			record := sds.Record{"user": groupOf(n), "id": idOf(n)}
+			for name, value := range randomFields() {
+				record[name] = value
+			}
+			puts = append(puts, sds.PutOp(record))
+		}
+		_, err := client.Table(name).Batch(ctx, puts...)
+		return err
+	})
+}
+
+func text(s string) *idl.Datum {
+	return &idl.Datum{Type: new(idl.DataType_STRING), Value: &idl.Value{StringValue: &s}}
+}
+
+func keyOf(n int) map[string]*idl.Datum {
+	return map[string]*idl.Datum{"user": text(groupOf(n)), "id": {Type: new(idl.DataType_INT64), Value: &idl.Value{Int64Value: new(idOf(n))}}}
+}
+
+// calls are signed HTTP requests. They are made ahead, so that the load generator takes little of the CPU that it shares.
+type calls struct {
+	method   string
+	requests [][]byte
+	// leastBytes is the size below which a reply cannot hold what was asked for.
+	leastBytes int
+}
+
+func prepare(s *process.Server, method string, count, leastBytes int, arguments func(n int) thrift.TStruct) calls {
+	c := calls{method: method, leastBytes: leastBytes}
+	for i := range count {
+		body := thrift.NewTMemoryBuffer()
+		check(new(thrift.TStandardClient).Send(context.Background(), thrift.NewTBinaryProtocolConf(body, nil), 1, method, arguments(i**recordCount/count)))
+		r := must(http.NewRequest(http.MethodPost, s.Config.Endpoint+idl.TABLE_SERVICE_PATH, bytes.NewReader(body.Bytes())))
+		r.Header.Set("Content-Type", idl.THRIFT_BINARY_HEADER)
+		acl.Sign(r, body.Bytes(), acl.Key{ID: s.Config.KeyID, Secret: s.Config.Secret}, time.Now())
+		var request bytes.Buffer
+		check(r.Write(&request))
+		c.requests = append(c.requests, request.Bytes())
+	}
+	return c
+}
+
+func prepareGets(s *process.Server, table string) calls {
+	return prepare(s, "get", *recordCount, fieldCount*fieldBytes, func(n int) thrift.TStruct {
+		return &idl.TableServiceGetArgs{Request: &idl.GetRequest{TableName: &table, Keys: keyOf(n)}}
+	})
+}
+
+func preparePuts(s *process.Server, table string) calls {
+	return prepare(s, "put", *recordCount/2, 0, func(n int) thrift.TStruct {
+		record := keyOf(n)
+		for name, value := range randomFields() {
+			record[name] = text(value)
+		}
+		return &idl.TableServicePutArgs{Request: &idl.PutRequest{TableName: &table, Record: record}}
+	})
+}
+
+func prepareScans(s *process.Server, table string) calls {
+	return prepare(s, "scan", *recordCount/groupSize, groupSize*fieldCount*fieldBytes, func(n int) thrift.TStruct {
+		group := map[string]*idl.Datum{"user": text(groupOf(n))}
+		return &idl.TableServiceScanArgs{Request: &idl.ScanRequest{TableName: &table, StartKey: group, StopKey: group, Limit: groupSize}}
+	})
+}
+
+// to sends the calls to an endpoint over kept-alive connections, and checks that each succeeded.
+func (c calls) to(name, endpoint string, pid int) load {
+	return load{name, pid, func() (func(int) error, func()) {
+		conn := must(net.Dial("tcp", strings.TrimPrefix(endpoint, "http://")))
+		replies, body := bufio.NewReaderSize(conn, 64<<10), new(bytes.Buffer)
+		return func(n int) error {
+			if _, err := conn.Write(c.requests[n%len(c.requests)]); err != nil {
+				return err
+			}
+			response, err := http.ReadResponse(replies, nil)
+			if err != nil {
+				return err
+			}
+			defer response.Body.Close()
+			body.Reset()
+			_, err = io.Copy(body, response.Body)
+			// The id of the reply's field follows the message's head. It is 0 for a result and 1 for an exception.
+			fieldID := 14 + len(c.method)
+			if err == nil && (response.StatusCode != http.StatusOK || body.Len() <= max(fieldID, c.leastBytes) || body.Bytes()[fieldID] != 0) {
+				err = fmt.Errorf("%s: %.300q", response.Status, body)
+			}
+			return err
+		}, func() { _ = conn.Close() }
+	}}
+}

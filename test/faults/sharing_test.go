@@ -1,0 +1,84 @@
+//go:build faults
+
+package faults
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tsuna/gohbase"
+	"github.com/tsuna/gohbase/hrpc"
+
+	"sds/internal/localhbase"
+	sds "sds/sdk/go"
+	"sds/test/process"
+)
+
+func TestTwoInstallationsShareAClusterWithAForeignTable(t *testing.T) {
+	u := process.NewTester(t)
+	cluster := startHBase(u, nil)
+	expectOnlyLoopback(u, cluster)
+	ctx, name := t.Context(), []byte("t")
+	admin, foreign := gohbase.NewAdminClient(cluster.ZooKeeper()), gohbase.NewClient(cluster.ZooKeeper())
+	defer foreign.Close()
+	u.Must(admin.CreateTable(hrpc.NewCreateTable(ctx, name, map[string]map[string]string{"d": nil})))
+	put, _ := hrpc.NewPut(ctx, name, []byte("row"), map[string]map[string][]byte{"d": {"q": []byte("foreign")}})
+	_, err := foreign.Put(put)
+	u.Must(err)
+
+	_, first := u.Serve("--hbase", cluster.ZooKeeper())
+	_, second := process.NewTester(t).Serve("--hbase", cluster.ZooKeeper(), "--hbase-namespace", "sds_2")
+	for n, client := range []*sds.Client{first, second} {
+		if tables, err := client.ListTables(ctx); len(tables) != 0 || err != nil {
+			t.Fatalf("a new installation lists %v, %v", tables, err)
+		}
+		u.Must(createLog(u, client, "t", logSpec).Put(ctx, sds.Record{"g": 1, "seq": n}))
+	}
+	u.Must(first.DropTable(ctx, "t"))
+	if _, err := first.DescribeTable(ctx, "t"); !errors.Is(err, sds.ErrTableNotFound) {
+		t.Errorf("after the drop: %v", err)
+	}
+	if page, err := second.Table("t").ScanPage(ctx, sds.Query{}); fmt.Sprint(page.Records) != "[map[g:1 seq:1]]" || err != nil {
+		t.Errorf("the second installation holds %v, %v", page.Records, err)
+	}
+
+	scan, _ := hrpc.NewScan(ctx, name)
+	rows := foreign.Scan(scan)
+	if row, err := rows.Next(); err != nil || len(row.Cells) != 1 || string(row.Cells[0].Value) != "foreign" {
+		t.Errorf("the foreign table holds %v, %v", row, err)
+	} else if row, _ = rows.Next(); row != nil {
+		t.Errorf("the foreign table gained %v", row)
+	}
+	for namespace, want := range map[string]int{"default": 1, "sds": 1, "sds_2": 2} {
+		if tables, _ := filepath.Glob(filepath.Join(cluster.Dir, "root/data", namespace, "*")); len(tables) != want {
+			t.Errorf("namespace %s holds %v, want %d tables", namespace, tables, want)
+		}
+	}
+}
+
+// expectOnlyLoopback reads the JVM's listening sockets from /proc.
+func expectOnlyLoopback(u process.Tester, cluster *localhbase.Cluster) {
+	descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", cluster.PID()))
+	var open, listening []string
+	for _, descriptor := range descriptors {
+		target, _ := os.Readlink(descriptor)
+		open = append(open, target)
+	}
+	for _, file := range []string{"tcp", "tcp6"} {
+		sockets, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", cluster.PID(), file))
+		for line := range strings.Lines(string(sockets)) {
+			const address, state, inode = 1, 3, 9
+			if f := strings.Fields(line); f[state] == "0A" && slices.Contains(open, "socket:["+f[inode]+"]") {
+				listening = append(listening, f[address])
+			}
+		}
+	}
+	if len(listening) < 3 || slices.ContainsFunc(listening, func(a string) bool { return !strings.HasPrefix(a, "0100007F:") }) {
+		u.Errorf("HBase listens on %v", listening)
+	}
+}
