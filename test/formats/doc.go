@@ -1,0 +1,6 @@
+// Package formats proves that stores written in every format version still open whole.
+//
+// testdata/N holds a store of format N for each engine, and for each of its tables
+// the spec and the records. A released store is never made again. For a new
+// format, make the folder and run the tests with -write.
+package formats

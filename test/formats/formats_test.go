@@ -1,0 +1,100 @@
+package formats
+
+import (
+	"archive/zip"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"sds/codec"
+	"sds/test/process"
+)
+
+var write = flag.Bool("write", false, "make the stores of the present format")
+
+func TestMain(m *testing.M) { process.Main(m) }
+
+// withServer runs use while a server has the store in dir, and leaves only the store there.
+type withServer func(u process.Tester, dir string, use func())
+
+func TestEmbeddedStoresOpen(t *testing.T) {
+	testStores(t, "embedded.zip", func(u process.Tester, dir string, use func()) {
+		server, _ := u.Serve("--data", dir)
+		use()
+		u.Must(server.Stop())
+	})
+}
+
+func testStores(t *testing.T, name string, serve withServer) {
+	for format := 1; format <= codec.Format; format++ {
+		t.Run(fmt.Sprint("format ", format), func(t *testing.T) {
+			u, fixture := process.NewTester(t), filepath.Join("testdata", fmt.Sprint(format))
+			specs, _ := filepath.Glob(filepath.Join(fixture, "*.yaml"))
+			if len(specs) == 0 {
+				t.Fatalf("%s has no tables", fixture)
+			}
+			if *write && format == codec.Format {
+				writer, dir := process.NewTester(t), t.TempDir()
+				serve(writer, dir, func() { fill(writer, specs) })
+				pack(writer, dir, filepath.Join(fixture, name))
+			}
+			archive, err := zip.OpenReader(filepath.Join(fixture, name))
+			u.Must(err)
+			defer archive.Close()
+			dir := t.TempDir()
+			u.Must(os.CopyFS(dir, archive))
+			serve(u, dir, func() { verify(u, specs) })
+		})
+	}
+}
+
+func tableOf(spec string) (name, records string) {
+	base := strings.TrimSuffix(spec, ".yaml")
+	return filepath.Base(base), base + ".jsonl"
+}
+
+// fill gives each table a history: removed records, a dropped attribute, a new name and a raised epoch.
+func fill(u process.Tester, specs []string) {
+	for _, spec := range specs {
+		table, records := tableOf(spec)
+		u.SDS("table", "create", "new", "--spec", spec)
+		u.SDS("import", "new", records)
+		u.SDS("remove", "new", "--all", "--yes")
+		u.SDS("table", "disable", "new")
+		u.SDS("table", "rename", "new", table)
+		u.SDS("table", "enable", table)
+		u.SDS("import", table, records)
+		u.SDS("table", "alter", table, "--add", "dropped=string")
+		u.SDS("update", table, "--all", "--set", "dropped=x", "--yes")
+		u.SDS("table", "alter", table, "--drop", "dropped", "--yes")
+	}
+}
+
+func pack(u process.Tester, dir, path string) {
+	file, err := os.Create(path)
+	u.Must(err)
+	archive := zip.NewWriter(file)
+	u.Must(archive.AddFS(os.DirFS(dir)))
+	u.Must(archive.Close())
+	u.Must(file.Close())
+}
+
+func verify(u process.Tester, specs []string) {
+	expect := func(path, got string) {
+		u.Helper()
+		want, err := os.ReadFile(path)
+		if u.Must(err); got != string(want) {
+			u.Errorf("got\n%s\nwant the content of %s:\n%s", got, path, want)
+		}
+	}
+	for _, spec := range specs {
+		table, records := tableOf(spec)
+		expect(spec, u.SDS("table", "describe", table))
+		expect(records, u.SDS("export", table, "-", "--format", "jsonl"))
+		u.SDS("import", table, records) // a key that is now encoded otherwise would add a record
+		expect(records, u.SDS("export", table, "-", "--format", "jsonl"))
+	}
+}
