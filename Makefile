@@ -37,7 +37,7 @@ test-sdks:
 	$(WITH_HBASE) go test -count=1 -tags sdks ./test/published
 
 test-faults:
-	go test -count=1 -tags faults -timeout 20m ./test/faults
+	go test -count=1 -tags faults -timeout 20m -p 1 ./test/faults ./test/formats
 
 fuzz:
 	@set -e; for package in $$(go list ./...); do \
