@@ -9,6 +9,12 @@ import (
 // big-endian bytes. Column 0 belongs to the engine.
 type Column uint16
 
+// Cell is one column of a row.
+type Cell struct {
+	Column Column
+	Value  []byte
+}
+
 // Hidden columns. Their cells are encoded like any other value.
 const (
 	// ColumnWritten is an int64, the Unix milliseconds of the last write. A row
@@ -22,7 +28,8 @@ const (
 	ColumnSequence Column = 4
 	// ColumnPosition is a binary: the source position of the last ingested change.
 	ColumnPosition Column = 5
-	// ColumnRecordKey is a binary: the row key of the record that holds a unique index entry.
+	// ColumnRecordKey is a binary: the row key of the record that holds a unique
+	// index entry. Other entries have it, empty, if they have no other cell.
 	ColumnRecordKey Column = 6
 	// ColumnPayload is a binary: the content of a catalog, outbox or marker row.
 	ColumnPayload Column = 7

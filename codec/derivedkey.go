@@ -35,6 +35,21 @@ func (e Entry) LocalKey(record []byte) []byte {
 	return slices.Concat(group, e.tag(tagLocalEntry), e.Key, primary)
 }
 
+// CutLocalKey returns the index of a local entry's row key, and the key parts behind it.
+func CutLocalKey(row []byte) (id IndexID, parts []byte, err error) {
+	group := GroupOf(row)
+	rest := row[len(group):]
+	if len(group) == 0 || len(rest) < 3 || rest[0] != tagLocalEntry {
+		return 0, nil, corruptf("%.64x is not the key of a local index entry", row)
+	}
+	return IndexID(binary.BigEndian.Uint16(rest[1:])), rest[3:], nil
+}
+
+// RecordKey returns the row key of the record with the given primary key parts, in the entity group of row.
+func RecordKey(row, primary []byte) []byte {
+	return slices.Concat(GroupOf(row), []byte{tagRecord}, primary)
+}
+
 // GlobalKey returns the row key of an entry in a global index's own table:
 //
 //	index group 00 | 03 index id | index key | record's row key without its bucket

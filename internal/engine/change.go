@@ -33,9 +33,10 @@ const (
 	IfUnchanged Guard = iota
 	// Blind needs no read: the change follows whatever the row holds.
 	Blind
-	// Dependent is for rows such as index entries, which are only ever changed
-	// together with a guarded change to, or Check of, the row they belong to.
-	// If the dependent row was read, pass its version in Change.Seen.
+	// Dependent is for rows such as index entries, which change only together with
+	// the row they belong to, or under a Check of it. Under a Check, Change.Seen
+	// is the owner's version for a write, and the row's own for a Delete. Once
+	// nothing writes such a row any more, a Delete needs no Check.
 	Dependent
 )
 
@@ -55,7 +56,7 @@ type Change struct {
 
 // Validate reports changes that break the contract of Commit.
 func Validate(changes []Change) error {
-	if !slices.ContainsFunc(changes, func(c Change) bool { return c.Guard != Dependent }) {
+	if !slices.ContainsFunc(changes, func(c Change) bool { return c.Guard != Dependent || c.Op == Delete }) {
 		return fmt.Errorf("a commit needs a guarded change")
 	}
 	group := codec.GroupOf(changes[0].Key)

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,10 @@ type Engine interface {
 	Splits(ctx context.Context, table TableID) ([][]byte, error)
 	// Size estimates the table's bytes in storage.
 	Size(ctx context.Context, table TableID) (int64, error)
+	// Reclaim gives back the space of expired rows. It may take as long as rewriting the table.
+	Reclaim(ctx context.Context, table TableID) error
+	// Purge is Reclaim that also rids the table's files of what has been deleted or overwritten.
+	Purge(ctx context.Context, table TableID) error
 
 	// Get returns one row for each key, in order. Each is read whole, but two
 	// rows may be read at different moments.
@@ -87,10 +92,7 @@ const (
 var Families = []Family{Data, Index, Outbox, System}
 
 // Cell is one column of a row.
-type Cell struct {
-	Column codec.Column
-	Value  []byte
-}
+type Cell = codec.Cell
 
 // Row is a row as it was read.
 type Row struct {
@@ -98,6 +100,8 @@ type Row struct {
 	Version Version
 	// Cells are in column order. A missing, deleted or expired row has none.
 	Cells []Cell
+	// Expires is that of the change which wrote the row, also once it has passed.
+	Expires int64
 }
 
 // Version identifies one state of a row, that of being missing included.
@@ -120,6 +124,11 @@ type Span struct {
 	Reverse bool
 	// The scan stops at MaxRows, or after the row that passes MaxBytes. Both must be positive.
 	MaxRows, MaxBytes int
+}
+
+// Holds reports whether key is within s.
+func (s Span) Holds(key []byte) bool {
+	return bytes.Compare(s.Low, key) <= 0 && (len(s.High) == 0 || bytes.Compare(key, s.High) < 0)
 }
 
 // After returns what is left of s behind the row with the given key.

@@ -31,6 +31,7 @@ const (
 type Filter struct {
 	eval       evaluator
 	undeclared []string
+	attributes []string
 }
 
 // Compile parses text as a filter on the records of schema. Its errors are of
@@ -49,7 +50,7 @@ func Compile(text string, schema *codec.Schema) (*Filter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Filter{eval: t.evaluator(), undeclared: p.undeclared}, nil
+	return &Filter{eval: t.evaluator(), undeclared: p.undeclared, attributes: p.attributes}, nil
 }
 
 // Match reports whether the filter is true for r, rather than false, null or
@@ -59,3 +60,6 @@ func (f *Filter) Match(r codec.Record) bool { return f.eval(r) == yes }
 // Undeclared returns the names that the filter uses and the schema lacks, once
 // each, in order of appearance. They evaluate to null.
 func (f *Filter) Undeclared() []string { return slices.Clone(f.undeclared) }
+
+// Attributes returns the declared names that the filter uses, in the same manner.
+func (f *Filter) Attributes() []string { return slices.Clone(f.attributes) }

@@ -42,7 +42,8 @@ type parser struct {
 	depth      int
 	patterns   patternBudget
 	undeclared []string
-	reported   map[string]bool // the names in undeclared
+	attributes []string
+	reported   map[string]bool // the names in either list
 }
 
 func (p *parser) parse() (*term, error) {
@@ -199,16 +200,20 @@ func (p *parser) number(sign string) (*term, error) {
 
 func (p *parser) name(name string) *term {
 	if a, err := p.schema.Attribute(name); err == nil {
+		p.report(&p.attributes, name)
 		return attribute(a)
 	}
 	if lower := strings.ToLower(name); lower == "true" || lower == "false" {
 		return constant(codec.BoolValue(lower == "true"))
 	}
-	if !p.reported[name] {
-		p.reported[name] = true
-		p.undeclared = append(p.undeclared, name)
-	}
+	p.report(&p.undeclared, name)
 	return constant(null)
+}
+
+func (p *parser) report(names *[]string, name string) {
+	if !p.reported[name] {
+		p.reported[name], *names = true, append(*names, name)
+	}
 }
 
 func (p *parser) nameOrCall() (*term, error) {

@@ -150,7 +150,9 @@ func dependentRowsFollowTheirOwner(t Table) {
 	for range 50 {
 		t.Must(t.Commit(Blind(engine.Merge, key, "v")))
 		record := t.Get(engine.Data, key)
-		t.Must(t.Commit(After(record, engine.Check), entry(engine.Replace, "filled", "in")))
+		filling := entry(engine.Replace, "filled", "in")
+		filling.Seen = record.Version
+		t.Must(t.Commit(After(record, engine.Check), filling, Blind(engine.Merge, Key("owner", "other"), "v")))
 		t.Expect(engine.Index, entryKey, "1=filled 2=in")
 		t.Must(t.Commit(After(record, engine.Merge, "w"), entry(engine.Delete)))
 		t.Expect(engine.Index, entryKey, "")
@@ -179,6 +181,9 @@ func rowsExpireWhole(t Table) {
 	keys, err := t.Walk(engine.Span{Family: engine.Data, Low: key, High: Key("expiry", "z"), MaxRows: 1, MaxBytes: 1})
 	if err != nil || len(keys) > 0 {
 		t.Fatalf("a scan found the expired row: %q, %v", keys, err)
+	}
+	if expired.Expires == 0 {
+		t.Error("an expired row does not say so")
 	}
 	t.Must(t.Commit(After(expired, engine.Replace, "", "c")))
 	t.Expect(engine.Data, key, "2=c")

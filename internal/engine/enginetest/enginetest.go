@@ -21,6 +21,7 @@ func Run(t *testing.T, e engine.Engine) {
 		"GuardedIncrementsLoseNothing":   guardedIncrementsLoseNothing,
 		"CommitsAreSeenWhole":            commitsAreSeenWhole,
 		"DependentRowsFollowTheirOwner":  dependentRowsFollowTheirOwner,
+		"ReclaimingKeepsLiveRows":        reclaimingKeepsLiveRows,
 		"RowsExpireWhole":                rowsExpireWhole,
 		"CommitsStayInsideAGroup":        commitsStayInsideAGroup,
 		"GetsLineUpWithKeys":             getsLineUpWithKeys,

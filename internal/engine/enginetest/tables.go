@@ -1,7 +1,10 @@
 package enginetest
 
 import (
+	"context"
 	"fmt"
+	"strings"
+	"time"
 
 	"sds/internal/engine"
 )
@@ -56,4 +59,20 @@ func droppedTablesAreGone(t Table) {
 	t.Refused(err, engine.ErrNoTable)
 	_, err = t.Engine.Size(t.Context(), t.ID)
 	t.Refused(err, engine.ErrNoTable)
+}
+
+func reclaimingKeepsLiveRows(t Table) {
+	t = NewTable(t.T, t.Engine, []byte("m"))
+	for _, reclaim := range []func(context.Context, engine.TableID) error{t.Engine.Reclaim, t.Engine.Purge} {
+		for group, life := range map[string]time.Duration{"a": time.Hour, "b": -time.Second, "y": time.Hour, "z": -time.Second} {
+			change := Blind(engine.Replace, Key(group, ""), group)
+			change.Expires = time.Now().Add(life).UnixMilli()
+			t.Must(t.Commit(change, Blind(engine.Replace, Key(group, "kept"), "x"), Blind(engine.Delete, Key(group, "gone"))))
+		}
+		t.Must(reclaim(t.Context(), t.ID))
+		keys, err := t.Walk(engine.Span{Family: engine.Data, MaxRows: 100, MaxBytes: 1 << 20})
+		if got := strings.ReplaceAll(strings.Join(keys, " "), "\x00", "/"); err != nil || got != "a/ a/kept b/kept y/ y/kept z/kept" {
+			t.Errorf("the table holds %s, %v", got, err)
+		}
+	}
 }

@@ -18,8 +18,8 @@ import (
 //
 //	commit id, 8 bytes | 01 if live or 00 if deleted | expiry in Unix ms, 8 bytes, if any
 const (
-	headColumn codec.Column = 0
-	headSize                = 9
+	headColumn = codec.Column(0)
+	headSize   = 9
 )
 
 func qualifier(c codec.Column) []byte { return binary.BigEndian.AppendUint16(nil, uint16(c)) }
@@ -36,13 +36,17 @@ func encodeHead(id uint64, change *engine.Change) []byte {
 	return head
 }
 
-func decodeHead(kv keyValue, now int64) (version engine.Version, live bool, err error) {
+// decodeHead returns a row without its cells, and whether they count.
+func decodeHead(kv keyValue, now int64) (row engine.Row, live bool, err error) {
 	head := kv.value
 	if len(head) != headSize && len(head) != headSize+8 || head[8] > 1 {
-		return version, false, fmt.Errorf("%w: a row in HBase has a malformed head cell", codec.ErrCorrupt)
+		return row, false, fmt.Errorf("%w: a row in HBase has a malformed head cell", codec.ErrCorrupt)
 	}
-	expired := len(head) > headSize && int64(binary.BigEndian.Uint64(head[headSize:])) <= now
-	return engine.Version{ID: binary.BigEndian.Uint64(head), Stamp: kv.timestamp}, head[8] == 1 && !expired, nil
+	row = engine.Row{Key: kv.row, Version: engine.Version{ID: binary.BigEndian.Uint64(head), Stamp: kv.timestamp}}
+	if len(head) > headSize {
+		row.Expires = int64(binary.BigEndian.Uint64(head[headSize:]))
+	}
+	return row, head[8] == 1 && (row.Expires == 0 || now < row.Expires), nil
 }
 
 // appendRows decodes the cells of whole rows of one family.
@@ -61,9 +65,9 @@ func appendRows(rows []engine.Row, from answer) ([]engine.Row, error) {
 			return nil, fmt.Errorf("%w: a row in HBase has cells that SDS did not write", codec.ErrCorrupt)
 		}
 		if starts {
-			rows = append(rows, engine.Row{Key: kv.row})
+			rows = append(rows, engine.Row{})
 			row, first = &rows[len(rows)-1], len(cells)
-			if row.Version, live, err = decodeHead(kv, now); err != nil {
+			if *row, live, err = decodeHead(kv, now); err != nil {
 				return nil, err
 			}
 		} else if live {

@@ -112,7 +112,7 @@ func (e *Engine) sendCommit(ctx context.Context, c *commit, request []byte) erro
 
 // readProcessed reads a MutateRowsResponse, whose only field says whether the conditions held.
 func readProcessed(response []byte) (bool, error) {
-	processed, found := firstVarintField(response)
+	processed, found := varintField(response, 1)
 	if !found {
 		return false, &remoteError{message: "HBase did not say whether a commit's conditions held"}
 	}
@@ -138,7 +138,7 @@ func (e *Engine) settle(ctx context.Context, c *commit, request []byte, lost err
 			case !untouched:
 				return finalError{errors.New("a later write hides whether it landed")}
 			case refusal != nil:
-				return nil
+				return nil //nolint:nilerr // settled: the refusal is returned below
 			}
 			err = e.sendCommit(ctx, c, request)
 			if !errors.Is(err, engine.ErrConflict) && !errors.Is(err, engine.ErrFenced) {

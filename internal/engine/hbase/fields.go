@@ -16,12 +16,17 @@ func appendMessageField(dst []byte, number protowire.Number, m proto.Message) []
 	return protowire.AppendBytes(protowire.AppendTag(dst, number, protowire.BytesType), pb.MustMarshal(m))
 }
 
-// firstVarintField reads field 1 from the front of a message.
-func firstVarintField(message []byte) (value uint64, found bool) {
-	number, kind, size := protowire.ConsumeTag(message)
-	if size < 0 || number != 1 || kind != protowire.VarintType {
-		return 0, false
+// varintField finds a field in an encoded message.
+func varintField(message []byte, wanted protowire.Number) (value uint64, found bool) {
+	for {
+		number, kind, size := protowire.ConsumeField(message)
+		if size < 0 {
+			return 0, false
+		}
+		if number == wanted && kind == protowire.VarintType {
+			value, _ = protowire.ConsumeVarint(message[protowire.SizeTag(number):])
+			return value, true
+		}
+		message = message[size:]
 	}
-	value, size = protowire.ConsumeVarint(message[size:])
-	return value, size > 0
 }

@@ -51,7 +51,7 @@ func (e *Engine) runProcedure(ctx context.Context, method string, request proto.
 	if err != nil {
 		return err
 	}
-	id, found := firstVarintField(started.ProtoReflect().GetUnknown())
+	id, found := varintField(started.ProtoReflect().GetUnknown(), 1)
 	if !found {
 		return fmt.Errorf("HBase did not name the procedure for %s", method)
 	}

@@ -33,7 +33,7 @@ func (c *commit) encode(tombstoneLife time.Duration) []byte {
 		if removal := c.removal(change); removal != nil {
 			request = appendMessageField(request, mutateRowsMutation, removal)
 		}
-		if put := c.put(change, tombstoneLife); put != nil {
+		for _, put := range c.puts(change, tombstoneLife) {
 			request = appendMessageField(request, mutateRowsMutation, put)
 		}
 	}
@@ -64,14 +64,14 @@ func (c *commit) removal(change *engine.Change) *pb.MutationProto {
 	}
 	switch {
 	case change.Op == engine.Delete && change.Guard == engine.Dependent:
-		wipe(c.Stamp)
+		wipe(c.stampOf(change))
 	case change.Op == engine.Delete, change.Op == engine.Replace:
-		wipe(c.Stamp - 1)
+		wipe(c.stampOf(change) - 1)
 	case change.Op == engine.Merge:
 		for _, cell := range change.Cells {
 			if cell.Value == nil {
 				deletes = append(deletes, &pb.MutationProto_ColumnValue_QualifierValue{
-					Qualifier: qualifier(cell.Column), Timestamp: new(uint64(c.Stamp)), DeleteType: pb.MutationProto_DELETE_MULTIPLE_VERSIONS.Enum(),
+					Qualifier: qualifier(cell.Column), Timestamp: new(uint64(c.stampOf(change))), DeleteType: pb.MutationProto_DELETE_MULTIPLE_VERSIONS.Enum(),
 				})
 			}
 		}
@@ -82,7 +82,9 @@ func (c *commit) removal(change *engine.Change) *pb.MutationProto {
 	return c.mutation(pb.MutationProto_DELETE, change, deletes)
 }
 
-func (c *commit) put(change *engine.Change, tombstoneLife time.Duration) *pb.MutationProto {
+// puts writes the head and the cells. HBase discards the cells of an expiring
+// row on time, and the head of a guarded one later, because it holds the stamp.
+func (c *commit) puts(change *engine.Change, tombstoneLife time.Duration) []*pb.MutationProto {
 	if change.Op == engine.Check || change.Op == engine.Delete && change.Guard == engine.Dependent {
 		return nil
 	}
@@ -92,17 +94,26 @@ func (c *commit) put(change *engine.Change, tombstoneLife time.Duration) *pb.Mut
 			values = append(values, &pb.MutationProto_ColumnValue_QualifierValue{Qualifier: qualifier(cell.Column), Value: cell.Value})
 		}
 	}
-	put := c.mutation(pb.MutationProto_PUT, change, values)
-	if change.Op == engine.Delete || change.Expires != 0 {
-		life := max(change.Expires-c.Stamp, 0) + tombstoneLife.Milliseconds()
+	expiring := func(values []*pb.MutationProto_ColumnValue_QualifierValue, extra time.Duration) *pb.MutationProto {
+		put := c.mutation(pb.MutationProto_PUT, change, values)
+		life := max(change.Expires-c.stampOf(change), 1) + extra.Milliseconds()
 		put.Attribute = []*pb.NameBytesPair{{Name: new("_ttl"), Value: binary.BigEndian.AppendUint64(nil, uint64(life))}}
+		return put
 	}
-	return put
+	switch {
+	case change.Op != engine.Delete && change.Expires == 0:
+		return []*pb.MutationProto{c.mutation(pb.MutationProto_PUT, change, values)}
+	case change.Guard == engine.Dependent:
+		return []*pb.MutationProto{expiring(values, 0)}
+	case len(values) == 1:
+		return []*pb.MutationProto{expiring(values, tombstoneLife)}
+	}
+	return []*pb.MutationProto{expiring(values[:1], tombstoneLife), expiring(values[1:], 0)}
 }
 
 func (c *commit) mutation(kind pb.MutationProto_MutationType, change *engine.Change, values []*pb.MutationProto_ColumnValue_QualifierValue) *pb.MutationProto {
 	return &pb.MutationProto{
-		Row: change.Key, MutateType: &kind, Timestamp: new(uint64(c.Stamp)),
+		Row: change.Key, MutateType: &kind, Timestamp: new(uint64(c.stampOf(change))),
 		ColumnValue: []*pb.MutationProto_ColumnValue{{Family: []byte{byte(change.Family)}, QualifierValue: values}},
 	}
 }

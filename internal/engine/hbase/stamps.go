@@ -32,25 +32,28 @@ func (h *stampHints) slot(key []byte) *atomic.Int64 {
 func (h *stampHints) next(changes []engine.Change) int64 {
 	now := time.Now().UnixMilli()
 	var seen, hinted int64
-	advances := false
 	for _, c := range changes {
 		seen = max(seen, c.Seen.Stamp)
-		advances = advances || c.Guard != engine.Dependent && c.Op != engine.Check
 		if c.Guard == engine.Blind {
 			if hint := h.slot(c.Key).Load(); hint < now+maxHintLead {
 				hinted = max(hinted, hint)
 			}
 		}
 	}
-	if !advances {
-		// Dependent rows take their owner's stamp, so that its next change outranks them.
-		return max(seen, 1)
-	}
 	stamp := max(now, seen+1, hinted+1)
 	for _, c := range changes {
-		if c.Guard != engine.Dependent {
+		if c.Guard != engine.Dependent && c.Op != engine.Check {
 			h.slot(c.Key).Store(stamp)
 		}
 	}
 	return stamp
+}
+
+// stampOf returns the timestamp of a change's cells. A dependent row whose owner
+// is only checked stays at or below the owner's stamp, so that the owner's next change outranks it.
+func (c *commit) stampOf(change *engine.Change) int64 {
+	if change.Guard == engine.Dependent && change.Seen.Stamp != 0 {
+		return change.Seen.Stamp
+	}
+	return c.Stamp
 }

@@ -49,11 +49,11 @@ func Open(dir string, o Options) (*Engine, error) {
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	if o.FS == nil {
 		// Within one process the lock goes by the folder's name, so it needs a single one.
-		real, err := realPath(dir)
+		resolved, err := realPath(dir)
 		if err != nil {
 			return nil, fmt.Errorf("opening the data folder: %w", err)
 		}
-		dir, o.FS = real, vfs.Default
+		dir, o.FS = resolved, vfs.Default
 	}
 	e := &Engine{Options: o, dir: dir, tables: map[engine.TableID]*table{}}
 	if err := e.makeDir(e.tablesDir()); err != nil {
@@ -158,7 +158,7 @@ func (e *Engine) exclusively(id engine.TableID, change func(*table) error) error
 	if err != nil {
 		return err
 	}
-	t.gate.Lock()
+	t.shut()
 	defer t.gate.Unlock()
 	if t.retired {
 		return errClosed
@@ -231,7 +231,7 @@ func (e *Engine) Close() error {
 	}
 	var err error
 	for _, t := range tables {
-		t.gate.Lock()
+		t.shut()
 		t.retired = true
 		err = errors.Join(err, t.close())
 		t.gate.Unlock()

@@ -42,7 +42,7 @@ func decodeRow(key, value []byte) (engine.Row, error) {
 	if n <= 0 {
 		return engine.Row{}, errMalformed
 	}
-	if expires != 0 && int64(expires) <= time.Now().UnixMilli() {
+	if row.Expires = int64(expires); expires != 0 && row.Expires <= time.Now().UnixMilli() {
 		return row, nil
 	}
 	var room [32]engine.Cell

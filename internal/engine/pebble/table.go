@@ -1,6 +1,7 @@
 package pebble
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ type table struct {
 	db      *pebble.DB
 	retired bool
 	settings
+	// stopUpkeep ends a compaction that holds the gate, for whoever needs it for writing.
+	stopUpkeep atomic.Pointer[context.CancelFunc]
 
 	// A commit holds the stripes of its rows from its checks until it is on disk.
 	// Pebble shows a write before that, so readers wait too: they must not
@@ -40,6 +43,14 @@ var stripeSeed = maphash.MakeSeed()
 
 func (t *table) stripeOf(key []byte) int {
 	return int(maphash.Bytes(stripeSeed, key) % uint64(len(t.stripes)))
+}
+
+// shut takes the gate for writing. Every other call waits meanwhile, so it must not wait long itself.
+func (t *table) shut() {
+	if stop := t.stopUpkeep.Load(); stop != nil {
+		(*stop)()
+	}
+	t.gate.Lock()
 }
 
 func (t *table) open(dir string, options *pebble.Options) error {
