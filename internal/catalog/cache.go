@@ -81,9 +81,6 @@ func (t *Table) CheckEnabled() error {
 // Refresh returns the present state of a table that the engine has turned away.
 func (c *Catalog) Refresh(ctx context.Context, stale *Table) (*Table, error) {
 	c.cache.entries.Delete(stale.Name)
-	t, err := c.Lookup(ctx, stale.Name)
-	if err == nil && t.ID != stale.ID {
-		return nil, fault.NotFound.Errorf("table %q was dropped or renamed during the call", stale.Name)
-	}
+	t, _, err := c.readTableAs(ctx, stale.Name, stale.ID)
 	return t, err
 }

@@ -1,5 +1,5 @@
-// Package catalog owns the list of tables and their life cycle. It keeps them in
-// the engine's meta table, so that a server has no state of its own.
+// Package catalog owns the list of tables, their life cycle and their jobs.
+// It keeps them in the engine's meta table, so that a server has no state of its own.
 package catalog
 
 import (
@@ -11,23 +11,25 @@ import (
 	"sync"
 
 	"sds/codec"
+	"sds/internal/coord"
 	"sds/internal/engine"
 	"sds/internal/fault"
 )
 
 // Catalog is safe for concurrent use, also by several servers on one engine.
 type Catalog struct {
-	engine engine.Engine
-	logger *slog.Logger
-	cache  cache
+	engine      engine.Engine
+	coordinator coord.Coordinator
+	logger      *slog.Logger
+	cache       cache
 
 	stopSweeping context.CancelFunc
 	sweeper      sync.WaitGroup
 }
 
 // Open prepares the meta table of a new store, or checks the format of an existing one.
-func Open(ctx context.Context, e engine.Engine, logger *slog.Logger) (*Catalog, error) {
-	c := &Catalog{engine: e, logger: cmp.Or(logger, slog.New(slog.DiscardHandler))}
+func Open(ctx context.Context, e engine.Engine, coordinator coord.Coordinator, logger *slog.Logger) (*Catalog, error) {
+	c := &Catalog{engine: e, coordinator: coordinator, logger: cmp.Or(logger, slog.New(slog.DiscardHandler))}
 	if e.Shared() {
 		c.cache.lease = sharedLease
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"sds/codec"
+	"sds/internal/coord/local"
 	"sds/internal/engine"
 	"sds/internal/fault"
 	"sds/internal/storetest"
@@ -18,7 +19,7 @@ import (
 
 func open(t *testing.T, e engine.Engine) *Catalog {
 	t.Helper()
-	c, err := Open(t.Context(), e, nil)
+	c, err := Open(t.Context(), e, new(local.Coordinator), nil)
 	must(t, err)
 	t.Cleanup(c.Close)
 	return c
@@ -56,11 +57,11 @@ func refused(t *testing.T, err error, kind fault.Kind, cause string) {
 }
 
 func alter(ctx context.Context, c *Catalog, edit func(*Spec)) error {
-	return c.Alter(ctx, "t", func(current *Table) (Spec, error) {
+	return errorOf(c.Alter(ctx, "t", func(current *Table) (Spec, error) {
 		spec := current.Spec()
 		edit(&spec)
 		return spec, nil
-	})
+	}))
 }
 
 func TestBadSpecsAreRefused(t *testing.T) {
@@ -207,5 +208,5 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	row, err := c.read(t.Context(), formatKey)
 	must(t, err)
 	must(t, c.commit(t.Context(), store(row, format{99})))
-	refused(t, errorOf(Open(t.Context(), c.engine, nil)), fault.Unsupported, "format 99")
+	refused(t, errorOf(Open(t.Context(), c.engine, c.coordinator, nil)), fault.Unsupported, "format 99")
 }

@@ -31,7 +31,7 @@ func (c *Catalog) Create(ctx context.Context, name string, spec Spec) (*Table, e
 		return nil, fmt.Errorf("table %q was not created: %w", name, err)
 	}
 	c.cache.outlast(foundFree) // some server may still know the name as another table's
-	err = c.commit(ctx, store(slot, t), keepVersion(t), erase(claim))
+	err = c.commit(ctx, append(storeTable(slot, t), keepVersion(t), erase(claim))...)
 	if errors.Is(err, engine.ErrConflict) {
 		c.tidy(ctx, claim)
 		if _, err = c.freeName(ctx, name); err == nil {
@@ -61,7 +61,7 @@ func (c *Catalog) makeStorage(ctx context.Context, t *Table) (engine.Row, error)
 }
 
 func (c *Catalog) freeName(ctx context.Context, name string) (engine.Row, error) {
-	if err := checkName(name); err != nil {
+	if err := checkName("table", name); err != nil {
 		return engine.Row{}, err
 	}
 	row, err := c.read(ctx, tableKey(name))
@@ -91,10 +91,10 @@ func (c *Catalog) update(ctx context.Context, name string, plan func(*Table, eng
 	return t, err
 }
 
-// Alter gives a table the spec that edit makes from its current entry. Plain
-// attributes and the description can change. Edit may be called more than once.
-func (c *Catalog) Alter(ctx context.Context, name string, edit func(current *Table) (Spec, error)) error {
-	_, err := c.update(ctx, name, func(t *Table, row engine.Row) ([]engine.Change, error) {
+// Alter gives a table the spec that edit makes from its current entry, and starts
+// the jobs that this needs. Keys and types cannot change. Edit may be called more than once.
+func (c *Catalog) Alter(ctx context.Context, name string, edit func(current *Table) (Spec, error)) (*Table, error) {
+	return c.update(ctx, name, func(t *Table, row engine.Row) ([]engine.Change, error) {
 		spec, err := edit(t)
 		if err == nil {
 			err = t.alter(spec)
@@ -102,9 +102,8 @@ func (c *Catalog) Alter(ctx context.Context, name string, edit func(current *Tab
 		if err != nil {
 			return nil, err
 		}
-		return []engine.Change{store(row, t), keepVersion(t)}, nil
+		return append(storeTable(row, t), keepVersion(t)), nil
 	})
-	return err
 }
 
 // Rename changes a table's name in one step. No record moves.
@@ -173,9 +172,7 @@ func (c *Catalog) Enable(ctx context.Context, name string) error {
 // Drop removes a table and its records for good.
 func (c *Catalog) Drop(ctx context.Context, name string) error {
 	t, err := c.update(ctx, name, func(t *Table, row engine.Row) ([]engine.Change, error) {
-		mark := store(engine.Row{Key: looseKey(t.ID)}, loose{ID: t.ID})
-		mark.Guard = engine.Blind
-		return []engine.Change{erase(row), mark}, nil
+		return []engine.Change{erase(row), blindly(store(engine.Row{Key: looseKey(t.ID)}, loose{ID: t.ID}))}, nil
 	})
 	if err != nil {
 		return err

@@ -35,6 +35,7 @@ const (
 	kindFormat = "format" // the one row that every release can read
 	kindTable  = "table"  // name: the table's
 	kindSchema = "schema" // name: the table's id; number: the version
+	kindJob    = "job"    // name: the table's id; number: the job's
 	kindLoose  = "loose"  // name: the id of storage that no table owns
 )
 
@@ -92,6 +93,7 @@ func (c *Catalog) rows(ctx context.Context, parts ...string) iter.Seq2[engine.Ro
 }
 
 func (c *Catalog) commit(ctx context.Context, changes ...engine.Change) error {
+	defer c.coordinator.Notify(JobsTopic)
 	defer c.cache.invalidate()
 	return catalogError(c.engine.Commit(ctx, engine.MetaTable, engine.FirstEpoch, changes))
 }
@@ -109,11 +111,23 @@ func erase(row engine.Row) engine.Change {
 	return engine.Change{Family: engine.Data, Key: row.Key, Op: engine.Delete, Seen: row.Version}
 }
 
-// keepVersion records t among the table's past schemas.
-func keepVersion(t *Table) engine.Change {
-	change := store(engine.Row{Key: rowKey(rootOwner, kindSchema, t.ID.String(), t.Version)}, t)
+// storeTable replaces a table's entry, and adds the jobs that it has started.
+func storeTable(row engine.Row, t *Table) []engine.Change {
+	changes := []engine.Change{store(row, t)}
+	for _, job := range t.started {
+		changes = append(changes, blindly(store(engine.Row{Key: jobKey(t.ID, job.Number)}, job)))
+	}
+	return changes
+}
+
+func blindly(change engine.Change) engine.Change {
 	change.Guard = engine.Blind
 	return change
+}
+
+// keepVersion records t among the table's past schemas.
+func keepVersion(t *Table) engine.Change {
+	return blindly(store(engine.Row{Key: rowKey(rootOwner, kindSchema, t.ID.String(), t.Version)}, t))
 }
 
 func decode(row engine.Row, document any) error {
@@ -133,7 +147,10 @@ func decodeTable(row engine.Row) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.Schema, err = codec.NewSchema(t.Schema.Definition); err != nil {
+	if t.Schema, err = codec.NewSchema(t.Schema.Definition); err == nil {
+		err = t.bindIndexes()
+	}
+	if err != nil {
 		return nil, fault.Internal.Errorf("the catalog's entry for table %q is corrupt: %w", t.Name, err)
 	}
 	return t, nil
@@ -141,7 +158,7 @@ func decodeTable(row engine.Row) (*Table, error) {
 
 // readTable reads a table's entry from the engine.
 func (c *Catalog) readTable(ctx context.Context, name string) (*Table, engine.Row, error) {
-	if err := checkName(name); err != nil {
+	if err := checkName("table", name); err != nil {
 		return nil, engine.Row{}, err
 	}
 	row, err := c.read(ctx, tableKey(name))
@@ -153,4 +170,17 @@ func (c *Catalog) readTable(ctx context.Context, name string) (*Table, engine.Ro
 	}
 	t, err := decodeTable(row)
 	return t, row, err
+}
+
+// readTableAs is readTable for a name that must still be that of the given table.
+func (c *Catalog) readTableAs(ctx context.Context, name string, id engine.TableID) (*Table, engine.Row, error) {
+	t, row, err := c.readTable(ctx, name)
+	if err == nil && t.ID != id {
+		return nil, row, errReplaced(name)
+	}
+	return t, row, err
+}
+
+func errReplaced(name string) error {
+	return fault.NotFound.Errorf("table %q was dropped or renamed during the call", name)
 }

@@ -76,15 +76,15 @@ func (c *Catalog) remove(ctx context.Context, mark engine.Row) error {
 	if err := c.engine.DropTable(ctx, l.ID); err != nil {
 		return err
 	}
-	for version, err := range c.rows(ctx, rootOwner, kindSchema, l.ID.String()) {
-		if err == nil {
-			err = c.commit(ctx, erase(version))
-		}
-		if err != nil {
-			return err
+	for _, kind := range []string{kindJob, kindSchema} {
+		for row, err := range c.rows(ctx, rootOwner, kind, l.ID.String()) {
+			if err == nil {
+				err = c.commit(ctx, blindly(erase(row)))
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
-	last := erase(mark)
-	last.Guard = engine.Blind
-	return c.commit(ctx, last)
+	return c.commit(ctx, blindly(erase(mark)))
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"sds/codec"
+	"sds/index"
 	"sds/internal/engine"
 	"sds/internal/fault"
 )
@@ -22,6 +23,9 @@ type Spec struct {
 	// PreSplits is how many parts a hashed table starts with. Zero means one.
 	PreSplits   int
 	Description string
+	Indexes     map[string]index.Definition
+	// TTL is the seconds that a record lives after its last write. Zero means for ever.
+	TTL int
 }
 
 // State says whether a table serves its records.
@@ -41,37 +45,50 @@ type Table struct {
 	Name   string         `json:"name"`
 	Schema *codec.Schema  `json:"schema"`
 	// Version counts from 1 and rises with each Alter.
-	Version     int          `json:"version"`
-	NextColumn  codec.Column `json:"next_column"`
-	PreSplits   int          `json:"pre_splits"`
-	Description string       `json:"description,omitempty"`
-	State       State        `json:"state"`
-	Epoch       engine.Epoch `json:"epoch"`
-	Created     time.Time    `json:"created"`
-	Altered     time.Time    `json:"altered"`
+	Version     int           `json:"version"`
+	NextColumn  codec.Column  `json:"next_column"`
+	PreSplits   int           `json:"pre_splits"`
+	Description string        `json:"description,omitempty"`
+	State       State         `json:"state"`
+	Epoch       engine.Epoch  `json:"epoch"`
+	Created     time.Time     `json:"created"`
+	Altered     time.Time     `json:"altered"`
+	Indexes     []*Index      `json:"indexes,omitempty"`
+	LastIndex   codec.IndexID `json:"last_index,omitempty"`
+	LastJob     int           `json:"last_job,omitempty"`
+	Expiry
+
+	// started are the jobs to store with this copy of the entry.
+	started []*Job
 }
 
 // Spec returns a copy of the table's spec that the caller may change.
 func (t *Table) Spec() Spec {
 	d := t.Schema.Definition
 	d.Attributes, d.Group, d.Primary = slices.Clone(d.Attributes), slices.Clone(d.Group), slices.Clone(d.Primary)
-	return Spec{Definition: d, PreSplits: t.PreSplits, Description: t.Description}
+	spec := Spec{Definition: d, PreSplits: t.PreSplits, Description: t.Description, Indexes: map[string]index.Definition{}, TTL: t.TTL}
+	for _, x := range t.Indexes {
+		if x.State != Retiring {
+			spec.Indexes[x.Name] = x.Definition
+		}
+	}
+	return spec
 }
 
-var tableName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 
-func checkName(name string) error {
+func checkName(of, name string) error {
 	if len(name) > codec.MaxNameBytes {
-		return fault.TooLarge.Errorf("table name %.40q has %d bytes; the limit is %d", name, len(name), codec.MaxNameBytes)
+		return fault.TooLarge.Errorf("%s name %.40q has %d bytes; the limit is %d", of, name, len(name), codec.MaxNameBytes)
 	}
-	if !tableName.MatchString(name) {
-		return fault.Invalid.Errorf("table name %q must be made of letters, digits, _ and -", name)
+	if !plainName.MatchString(name) {
+		return fault.Invalid.Errorf("%s name %q must be made of letters, digits, _ and -", of, name)
 	}
 	return nil
 }
 
 func newTable(name string, spec Spec) (*Table, error) {
-	if err := checkName(name); err != nil {
+	if err := checkName("table", name); err != nil {
 		return nil, err
 	}
 	t := &Table{
@@ -141,10 +158,18 @@ func (t *Table) adopt(spec Spec) error {
 	if err != nil {
 		return fmt.Errorf("table %q: %w", t.Name, err)
 	}
-	t.Schema, t.Description, t.Altered = schema, spec.Description, time.Now().UTC().Truncate(time.Millisecond)
-	t.Version++
-	return nil
+	t.Schema, t.Description = schema, spec.Description
+	t.NextVersion()
+	if err := t.adoptIndexes(spec.Indexes); err != nil {
+		return err
+	}
+	return t.adoptTTL(spec.TTL)
 }
+
+// NextVersion marks a change to the table's Spec.
+func (t *Table) NextVersion() { t.Version, t.Altered = t.Version+1, now() }
+
+func (t *Table) isNew() bool { return t.Version == 1 }
 
 func (t *Table) columnOf(name string) codec.Column {
 	if t.Schema == nil {

@@ -41,20 +41,24 @@ func newKeyRange(schema *codec.Schema, s Scan) (r keyRange, err error) {
 	if err != nil {
 		return r, fmt.Errorf("stop of the scan: %w", err)
 	}
-	switch exclusive := to.Full && !s.IncludeStop; {
-	case !s.Reverse && exclusive:
-		r.low, r.high = from.Bytes, to.Bytes
-	case !s.Reverse:
-		r.low, r.high = from.Bytes, engine.PrefixEnd(to.Bytes)
-	case exclusive:
-		r.low, r.high = engine.PrefixEnd(to.Bytes), engine.PrefixEnd(from.Bytes)
-	default:
-		r.low, r.high = to.Bytes, engine.PrefixEnd(from.Bytes)
-	}
+	r.low, r.high = between(from.Bytes, to.Bytes, to.Full && !s.IncludeStop, s.Reverse)
 	if schema.Hashed && !r.confined && from.Group != nil && bytes.Equal(from.Group, to.Group) {
 		r.first, r.end = from.Bucket, min(r.end, from.Bucket+1)
 	}
 	return r, nil
+}
+
+// between returns the keys from all under one prefix to all under another, or up to it if that is excluded.
+func between(from, to []byte, excludeTo, reverse bool) (low, high []byte) {
+	switch {
+	case !reverse && excludeTo:
+		return from, to
+	case !reverse:
+		return from, engine.PrefixEnd(to)
+	case excludeTo:
+		return engine.PrefixEnd(to), engine.PrefixEnd(from)
+	}
+	return to, engine.PrefixEnd(from)
 }
 
 func cutBucket(bound codec.Record, otherwise int) (codec.Record, int, error) {

@@ -17,6 +17,8 @@ type condition struct {
 	filter     *filter.Filter
 	// heldAt, if set, is a version of the row that is known to pass.
 	heldAt *engine.Version
+	// indexed, if set, is a range in which the record must have an entry.
+	indexed *indexRange
 }
 
 // newCondition returns nil for the Condition that always holds.
@@ -53,6 +55,12 @@ func checkComparison(schema *codec.Schema, c Comparison) (*Comparison, error) {
 	}
 	c.Value, err = attribute.Convert(c.Value)
 	return &c, err
+}
+
+// holdsFor tests a draft, whose record is nil if it is missing. Expiry leaves the version as it was.
+func (c *condition) holdsFor(d *draft, record codec.Record) bool {
+	return record != nil && c.heldAt != nil && *c.heldAt == d.row.Version ||
+		c.holds(record) && (c.indexed == nil || c.indexed.selects(d.row.Key, d.cells()))
 }
 
 // holds tests a record, which is nil if it is missing.

@@ -2,20 +2,49 @@ package records
 
 import (
 	"sds/codec"
+	"sds/index"
+	"sds/internal/catalog"
 	"sds/internal/engine"
 	"sds/internal/fault"
 )
 
+// knowledge is what a plan must know of a record as it is stored.
+type knowledge uint8
+
+const (
+	nothing knowledge = iota
+	// presumedNew takes the record for missing, and leaves it to the commit's guard to say otherwise.
+	presumedNew
+	wholeRow
+)
+
 // draft is a record as a plan has changed it so far.
 type draft struct {
-	// row is what was read. Only its key is set if no step needs to know more.
-	row  engine.Row
-	read bool
+	// row is what was read. Only its key is set unless known is wholeRow.
+	row   engine.Row
+	known knowledge
 	// wiped says that the record has been removed; edits then start from nothing.
 	wiped bool
 	// edits are in column order, with a nil value for a cleared cell.
-	edits []engine.Cell
+	edits  []engine.Cell
+	upkeep upkeep
 }
+
+// upkeep is work on a record's index entries or expiry that leaves its values
+// and its time of writing as they are.
+type upkeep struct {
+	// fill is the index whose entries are to be written.
+	fill codec.IndexID
+	// strays are entries to remove unless they are the record's.
+	strays []engine.Row
+	// rebuild stores the record again, with all its entries.
+	rebuild bool
+	// applyTTL does so if its expiry is not the table's.
+	applyTTL bool
+}
+
+// tend is the action of a step that has only upkeep.
+const tend Action = 0
 
 // cells returns the record's cells with the edits applied.
 func (d *draft) cells() []engine.Cell {
@@ -44,17 +73,24 @@ func (d *draft) edit(cells []engine.Cell, written engine.Cell) {
 }
 
 // run applies one step and sets its result.
-func (d *draft) run(schema *codec.Schema, s *step, written engine.Cell) (err error) {
+func (d *draft) run(s *step, written engine.Cell) (err error) {
 	var record codec.Record
-	if s.needsRead() {
-		if record, err = decodeRecord(schema, s.key, d.cells()); err != nil {
+	if s.needsRead() && s.action != tend {
+		if record, err = decodeRecord(s.schema, s.key, d.cells()); err != nil {
 			return err
 		}
 	}
 	c := s.condition
-	s.result = Result{Held: c == nil || c.heldAt != nil && *c.heldAt == d.row.Version || c.holds(record)}
+	s.result = Result{Held: c == nil || c.holdsFor(d, record)}
 	switch {
 	case !s.result.Held:
+	case s.action == tend:
+		d.upkeep = s.upkeep
+	case s.action == Rebuild:
+		stored, err := encodeCells(s.schema, record)
+		s.result.Held = record != nil && index.SameCells(stored, s.cells)
+		d.upkeep.rebuild = s.result.Held
+		return err
 	case s.action == Get:
 		s.result.Record = s.projection.apply(record)
 	case s.action == Increment:
@@ -62,7 +98,7 @@ func (d *draft) run(schema *codec.Schema, s *step, written engine.Cell) (err err
 		if s.result.Record, cells, err = increment(record, s.amounts); err == nil {
 			d.edit(cells, written)
 		}
-	case s.action == Remove && s.cells == nil:
+	case s.removesRecord():
 		d.wiped, d.edits = true, nil
 	case s.action == Put || record != nil: // removing attributes does not create a record
 		d.edit(s.cells, written)
@@ -84,18 +120,27 @@ func increment(record codec.Record, amounts []amount) (sums codec.Record, cells 
 }
 
 // change returns what the engine must do to the record. It is a Check if nothing changed.
-func (d *draft) change() engine.Change {
+func (d *draft) change(expiry catalog.Expiry) engine.Change {
 	c := engine.Change{Family: engine.Data, Key: d.row.Key, Seen: d.row.Version}
-	if !d.read {
+	if d.known == nothing {
 		c.Guard = engine.Blind
 	}
+	live := isRecord(d.row.Cells)
 	switch {
-	case d.wiped && d.edits != nil:
-		c.Op, c.Cells = engine.Replace, d.cells()
-	case d.edits != nil:
+	case d.edits != nil && !d.wiped && !expiry.Expiring():
 		c.Op, c.Cells = engine.Merge, d.edits
-	case d.wiped && (!d.read || isRecord(d.row.Cells)):
+	case d.edits != nil, !d.wiped && live && (d.upkeep.rebuild || d.upkeep.applyTTL && d.row.Expires != expiresOf(d.row.Cells, expiry)):
+		c.Op, c.Cells = engine.Replace, d.cells()
+		c.Expires = expiresOf(c.Cells, expiry)
+	case d.wiped && (d.known != wholeRow || live):
 		c.Op = engine.Delete
+	case d.upkeep.applyTTL && !live && d.row.Expires != 0:
+		c.Op = engine.Delete // a later Merge would bring its cells back
 	}
 	return c
+}
+
+func expiresOf(record []engine.Cell, expiry catalog.Expiry) int64 {
+	written, _ := codec.DecodeCell(record[0].Value) // this package's own int64
+	return expiry.Expires(written.Int())
 }

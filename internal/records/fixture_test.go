@@ -6,10 +6,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"sds/codec"
+	"sds/index"
 	"sds/internal/catalog"
+	"sds/internal/coord"
+	"sds/internal/coord/local"
 	"sds/internal/engine"
+	"sds/internal/jobs"
 	"sds/internal/records"
 	"sds/internal/storetest"
 )
@@ -17,9 +22,10 @@ import (
 // table is a table under test, named "t". Its methods fail the test on an error.
 type table struct {
 	*testing.T
-	engine  engine.Engine
-	catalog *catalog.Catalog
-	store   *records.Store
+	engine      engine.Engine
+	catalog     *catalog.Catalog
+	store       *records.Store
+	coordinator coord.Coordinator
 }
 
 func newTable(t *testing.T, spec catalog.Spec) table {
@@ -32,10 +38,89 @@ func newTable(t *testing.T, spec catalog.Spec) table {
 
 // on returns the table as a server of its own sees it through e.
 func (t table) on(e engine.Engine) table {
-	c, err := catalog.Open(t.Context(), e, nil)
+	coordinator := new(local.Coordinator)
+	c, err := catalog.Open(t.Context(), e, coordinator, nil)
 	t.must(err)
 	t.Cleanup(c.Close)
-	return table{t.T, e, c, records.New(e, c)}
+	return table{t.T, e, c, records.New(e, c), coordinator}
+}
+
+// runJobs has this server run jobs until the test ends or stop is called.
+func (t table) runJobs() (stop func()) {
+	runner := jobs.Start(t.engine, t.catalog, t.store, t.coordinator, nil)
+	t.Cleanup(runner.Close)
+	return runner.Close
+}
+
+func (t table) current() *catalog.Table {
+	t.Helper()
+	current, err := t.catalog.Lookup(t.Context(), "t")
+	t.must(err)
+	return current
+}
+
+func (t table) tryAlter(edit func(*catalog.Spec)) (*catalog.Table, error) {
+	return t.catalog.Alter(t.Context(), "t", func(current *catalog.Table) (catalog.Spec, error) {
+		spec := current.Spec()
+		edit(&spec)
+		return spec, nil
+	})
+}
+
+// alter returns the jobs that the change has started.
+func (t table) alter(edit func(*catalog.Spec)) []*catalog.Job {
+	t.Helper()
+	altered, err := t.tryAlter(edit)
+	t.must(err)
+	return altered.Started()
+}
+
+// await returns a job once it has ended.
+func (t table) await(job *catalog.Job) *catalog.Job {
+	t.Helper()
+	for began := time.Now(); job.State == catalog.Running; time.Sleep(10 * time.Millisecond) {
+		var err error
+		job, err = t.catalog.Job(t.Context(), job.Table, job.Number)
+		if t.must(err); time.Since(began) > 3*time.Minute {
+			t.Fatalf("a job is stuck: %+v", job)
+		}
+		t.coordinator.Notify(catalog.JobsTopic) // after an injected fault, it need not wait for the next look
+	}
+	return job
+}
+
+func (t table) complete(started ...*catalog.Job) {
+	t.Helper()
+	for _, job := range started {
+		if job = t.await(job); job.State != catalog.Done {
+			t.Fatalf("job %s is %s: %s", job.Kind, job.State, job.Error)
+		}
+	}
+}
+
+func (t table) verify(repair bool) catalog.Tally {
+	t.Helper()
+	job, err := t.catalog.StartVerify(t.Context(), "t", nil, repair)
+	t.must(err)
+	t.complete(job)
+	return t.await(job).Tally
+}
+
+func (t table) expectSound() {
+	t.Helper()
+	if tally := t.verify(false); tally.Faults > 0 {
+		t.Errorf("verify found %q", tally.Findings)
+	}
+}
+
+// entries returns the live rows of every index.
+func (t table) entries() []engine.Row {
+	t.Helper()
+	rows, more, err := t.engine.Scan(t.Context(), t.current().ID, engine.Span{Family: engine.Index, MaxRows: 100_000, MaxBytes: 64 << 20})
+	if t.must(err); more {
+		t.Fatal("there are too many entries")
+	}
+	return slices.DeleteFunc(rows, func(row engine.Row) bool { return len(row.Cells) == 0 })
 }
 
 func (t table) must(err error) {
@@ -94,7 +179,7 @@ func (t table) expect(key codec.Record, want string) {
 	}
 }
 
-// rec builds a record from names, each followed by a string, an int or a codec.Value.
+// rec builds a record from names, each followed by a string, an int, a float64, a []string or a codec.Value.
 func rec(pairs ...any) (r codec.Record) {
 	for pair := range slices.Chunk(pairs, 2) {
 		value, _ := pair[1].(codec.Value)
@@ -103,6 +188,14 @@ func rec(pairs ...any) (r codec.Record) {
 			value = codec.StringValue(v)
 		case int:
 			value = codec.Int64Value(int64(v))
+		case float64:
+			value = codec.DoubleValue(v)
+		case []string:
+			var members []codec.Value
+			for _, member := range v {
+				members = append(members, codec.StringValue(member))
+			}
+			value, _ = codec.SetValue(codec.TypeStringSet, members)
 		}
 		r = append(r, codec.Field{Name: pair[0].(string), Value: value})
 	}
@@ -149,3 +242,45 @@ func grouped(hashed bool) catalog.Spec {
 }
 
 func key(g string, k int) codec.Record { return rec("g", g, "k", k) }
+
+type indexes = map[string]index.Definition
+
+// indexed is grouped with more attributes, and with indexes.
+func indexed(all indexes) catalog.Spec {
+	spec := grouped(true)
+	spec.Definition.Attributes = slices.Concat(attributes, []codec.Attribute{
+		{Name: "h", Type: codec.TypeInt64}, {Name: "u", Type: codec.TypeInt64}, {Name: "x", Type: codec.TypeDouble}, {Name: "tags", Type: codec.TypeStringSet},
+	})
+	spec.Indexes = all
+	return spec
+}
+
+// parts reads names, of which a leading - makes one descending.
+func parts(names ...string) (key []codec.KeyPart) {
+	for _, name := range names {
+		key = append(key, codec.KeyPart{Attribute: strings.TrimPrefix(name, "-"), Descending: name[0] == '-'})
+	}
+	return key
+}
+
+func eager(names ...string) index.Definition {
+	return index.Definition{Kind: index.Eager, Key: parts(names...)}
+}
+
+func unique(names ...string) index.Definition {
+	return index.Definition{Kind: index.Eager, Key: parts(names...), Unique: true}
+}
+
+// everyKind is one index of each kind, named after it, on the same key.
+func everyKind(names ...string) indexes {
+	all := indexes{}
+	for _, kind := range index.Kinds {
+		all[string(kind)] = index.Definition{Kind: kind, Key: parts(names...)}
+	}
+	return all
+}
+
+// through scans group "a" of an index for some attributes.
+func through(name string, attributes ...string) records.Scan {
+	return records.Scan{Index: name, Start: rec("g", "a"), Stop: rec("g", "a"), Attributes: attributes}
+}

@@ -4,8 +4,7 @@ import (
 	"bytes"
 	"container/heap"
 	"context"
-
-	"golang.org/x/sync/errgroup"
+	"slices"
 
 	"sds/codec"
 	"sds/internal/engine"
@@ -33,25 +32,18 @@ const (
 // newMerger fetches the first rows of every span. wanted is a guess at how many will be read in all.
 func newMerger(ctx context.Context, e engine.Engine, table engine.TableID, spans []engine.Span, wanted int) (*merger, error) {
 	m := &merger{engine: e, table: table}
-	cursors := make([]cursor, len(spans))
-	var fetches errgroup.Group
-	fetches.SetLimit(maxFanOut)
+	cursors := make([]*cursor, len(spans))
 	for i, span := range spans {
 		span.MaxRows, span.MaxBytes = wanted, maxFetchBytes
 		if len(spans) > 1 {
 			span.MaxRows, span.MaxBytes = min(wanted, 2+2*wanted/len(spans)), min(maxFetchBytes, MaxReplyBytes/len(spans))
 		}
-		cursors[i].span = span
-		fetches.Go(func() error { return m.fetch(ctx, &cursors[i]) })
+		cursors[i] = &cursor{span: span}
 	}
-	if err := fetches.Wait(); err != nil {
+	if err := inParallel(cursors, func(c *cursor) error { return m.fetch(ctx, c) }); err != nil {
 		return nil, err
 	}
-	for i := range cursors {
-		if len(cursors[i].rows) > 0 {
-			m.cursors = append(m.cursors, &cursors[i])
-		}
-	}
+	m.cursors = slices.DeleteFunc(cursors, func(c *cursor) bool { return len(c.rows) == 0 })
 	heap.Init(m)
 	return m, nil
 }
@@ -65,7 +57,6 @@ func (m *merger) fetch(ctx context.Context, c *cursor) (err error) {
 	return nil
 }
 
-// peek returns the next row, or nil at the end.
 func (m *merger) peek() *engine.Row {
 	if len(m.cursors) == 0 {
 		return nil
@@ -73,7 +64,6 @@ func (m *merger) peek() *engine.Row {
 	return &m.cursors[0].rows[0]
 }
 
-// advance steps past the row that peek returns.
 func (m *merger) advance(ctx context.Context) error {
 	c := m.cursors[0]
 	if c.rows = c.rows[1:]; len(c.rows) == 0 && c.more {

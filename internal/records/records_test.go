@@ -115,11 +115,7 @@ func TestAnAttributeThatIsAddedAgainStartsEmpty(t *testing.T) {
 	tb := newTable(t, grouped(true))
 	tb.do(put(key("a", 1), "n", 1, "s", "old"))
 	for _, kept := range [][]codec.Attribute{attributes[:4], attributes} {
-		tb.must(tb.catalog.Alter(t.Context(), "t", func(current *catalog.Table) (catalog.Spec, error) {
-			spec := current.Spec()
-			spec.Definition.Attributes = kept
-			return spec, nil
-		}))
+		tb.alter(func(spec *catalog.Spec) { spec.Definition.Attributes = kept })
 		tb.expect(key("a", 1), `{g="a" k=1 n=1}`)
 	}
 }

@@ -22,12 +22,14 @@ const (
 	Put
 	Increment
 	Remove
+	// Rebuild writes a record's index entries again. It holds only if Values are exactly the stored record.
+	Rebuild
 )
 
 // Op is one operation on one record.
 type Op struct {
 	Action Action
-	// Key holds exactly the key attributes. A Put has none: its key is in Values.
+	// Key holds exactly the key attributes. A Put or Rebuild has none: its key is in Values.
 	Key codec.Record
 	// Values are the attributes to Put, or the amounts of an Increment.
 	Values codec.Record
@@ -96,6 +98,8 @@ const (
 
 // Scan asks for one page of a key range.
 type Scan struct {
+	// Index, if set, names the local index whose order and bounds apply.
+	Index string
 	// Start and Stop are leading parts of the key, in the direction of travel.
 	// Empty means the table's edge. Only a Stop that is a full key is excluded.
 	Start, Stop codec.Record

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -23,12 +24,24 @@ const (
 // scan is a validated Scan.
 type scan struct {
 	Scan
-	table      *catalog.Table
+	table *catalog.Table
+	// keys is the range, unless index is set.
 	keys       keyRange
+	index      *indexRange
 	filter     *filter.Filter
 	projection projection
 	// template is the write that Update or Delete makes to each match.
 	template *step
+}
+
+// source gives the rows of a scan in order. Those without cells count only as work done.
+type source interface {
+	// peek returns the next row, or nil at the end.
+	peek() *engine.Row
+	// advance steps past that row.
+	advance(ctx context.Context) error
+	// bound returns the start of a scan that begins with that row.
+	bound() (codec.Record, error)
 }
 
 // Scan returns one page. A page is not a snapshot, and its writes are not atomic
@@ -42,10 +55,17 @@ func (s *Store) Scan(ctx context.Context, table string, request Scan) (Page, err
 	if err != nil {
 		return Page{}, err
 	}
-	page, writes, err := sc.read(ctx, s.engine)
+	read := s.readTable
+	if sc.index != nil {
+		read = s.readIndex
+	}
+	page, writes, err := read(ctx, sc)
 	if err != nil || len(writes) == 0 {
 		return page, s.catalog.Explain(ctx, t, err)
 	}
+	// An index on a set can lead to a record more than once.
+	slices.SortFunc(writes, func(a, b *step) int { return bytes.Compare(a.key, b.key) })
+	writes = slices.CompactFunc(writes, func(a, b *step) bool { return bytes.Equal(a.key, b.key) })
 	if err := s.writeByGroup(ctx, t, writes); err != nil {
 		return Page{}, err
 	}
@@ -59,7 +79,12 @@ func prepareScan(t *catalog.Table, request Scan) (sc *scan, err error) {
 	}
 	request.Limit = min(cmp.Or(request.Limit, DefaultScanLimit), MaxScanLimit)
 	sc = &scan{Scan: request, table: t}
-	if sc.keys, err = newKeyRange(t.Schema, request); err != nil {
+	if request.Index != "" {
+		sc.index, err = newIndexRange(t, request)
+	} else {
+		sc.keys, err = newKeyRange(t.Schema, request)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if sc.filter, err = compileFilter(t.Schema, request.Filter); err != nil {
@@ -69,11 +94,11 @@ func prepareScan(t *catalog.Table, request Scan) (sc *scan, err error) {
 	case Read, Count:
 		sc.projection, err = newProjection(t.Schema, request.Attributes)
 	case Delete:
-		sc.template = &step{action: Remove}
+		sc.template = &step{schema: t.Schema, action: Remove}
 		sc.template.cells, err = clearedCells(t.Schema, request.Attributes)
 	case Update:
-		sc.template = &step{action: Put}
-		sc.template.cells, err = updatedCells(t.Schema, request.Values)
+		sc.template = &step{schema: t.Schema, action: Put}
+		sc.template.cells, err = sc.updatedCells()
 		// One page may be one commit, which must not outgrow what the engine takes.
 		sc.Limit = min(sc.Limit, max(1, MaxReplyBytes/(1+request.Values.Size())))
 	default:
@@ -82,34 +107,62 @@ func prepareScan(t *catalog.Table, request Scan) (sc *scan, err error) {
 	return sc, err
 }
 
-func updatedCells(schema *codec.Schema, values codec.Record) ([]engine.Cell, error) {
-	if len(values) == 0 {
+func (sc *scan) updatedCells() ([]engine.Cell, error) {
+	if len(sc.Values) == 0 {
 		return nil, fault.Invalid.Errorf("an update needs at least one attribute to write")
 	}
-	for _, f := range values {
-		if _, err := plainAttribute(schema, f.Name); err != nil {
+	for _, f := range sc.Values {
+		if _, err := plainAttribute(sc.table.Schema, f.Name); err != nil {
 			return nil, err
 		}
+		if sc.index != nil && slices.Contains(sc.index.Layout.Order(), f.Name) {
+			return nil, fault.Invalid.Errorf("attribute %q is in the key of index %q, so a scan through it cannot update that; use a filter", f.Name, sc.Index)
+		}
 	}
-	return encodeCells(schema, values)
+	cells, err := encodeCells(sc.table.Schema, sc.Values)
+	if err != nil {
+		return nil, err
+	}
+	return cells, (&step{action: Put, cells: cells}).checkIndexes(sc.table)
 }
 
-// read fills a page and returns the writes that its action calls for.
-func (sc *scan) read(ctx context.Context, e engine.Engine) (page Page, writes []*step, err error) {
-	budget := scanTimeBudget
+func scanBudget(ctx context.Context) time.Duration {
 	if deadline, set := ctx.Deadline(); set {
-		budget = min(budget, time.Until(deadline)/3)
+		return min(scanTimeBudget, time.Until(deadline)/3)
 	}
-	stopAt := time.Now().Add(budget)
-	rows, err := newMerger(ctx, e, sc.table.ID, sc.keys.spans(sc.Reverse), sc.Limit+1)
+	return scanTimeBudget
+}
+
+// tableCursor is the source of a scan without an index.
+type tableCursor struct {
+	*merger
+	*scan
+}
+
+func (c tableCursor) bound() (codec.Record, error) {
+	next, err := c.scan.table.Schema.AppendKey(nil, c.peek().Key)
+	if c.keys.confined {
+		next = withBucket(next, c.keys.first)
+	}
+	return next, err
+}
+
+func (s *Store) readTable(ctx context.Context, sc *scan) (Page, []*step, error) {
+	rows, err := newMerger(ctx, s.engine, sc.table.ID, sc.keys.spans(sc.Reverse), sc.Limit+1)
 	if err != nil {
 		return Page{}, nil, err
 	}
+	return sc.read(ctx, tableCursor{rows, sc})
+}
+
+// read fills a page and returns the writes that its action calls for.
+func (sc *scan) read(ctx context.Context, rows source) (page Page, writes []*step, err error) {
+	stopAt := time.Now().Add(scanBudget(ctx))
 	for examined, size := 0, 0; rows.peek() != nil; examined++ {
 		row := rows.peek()
 		spent := page.Matched > 0 && examined >= scanRowBudget || examined > 0 && time.Now().After(stopAt)
 		if page.Matched == sc.Limit || size >= MaxReplyBytes || spent {
-			page.Next, err = sc.resumeAt(row.Key)
+			page.Next, err = rows.bound()
 			return page, writes, err
 		}
 		record, matches, err := sc.examine(row)
@@ -143,14 +196,6 @@ func (sc *scan) examine(row *engine.Row) (record codec.Record, matches bool, err
 func (sc *scan) writeTo(row *engine.Row) *step {
 	write := *sc.template
 	write.key = slices.Clone(row.Key) // the row's buffer holds its neighbours too
-	write.condition = &condition{exists: new(true), filter: sc.filter, heldAt: new(row.Version)}
+	write.condition = &condition{exists: new(true), filter: sc.filter, heldAt: new(row.Version), indexed: sc.index}
 	return &write
-}
-
-func (sc *scan) resumeAt(key []byte) (codec.Record, error) {
-	next, err := sc.table.Schema.AppendKey(nil, key)
-	if sc.keys.confined {
-		next = withBucket(next, sc.keys.first)
-	}
-	return next, err
 }

@@ -4,19 +4,24 @@ import (
 	"slices"
 
 	"sds/codec"
+	"sds/index"
+	"sds/internal/catalog"
 	"sds/internal/engine"
 	"sds/internal/fault"
 )
 
 // step is a validated Op and, once it has run, its result.
 type step struct {
+	// schema is the one that the step was checked against. The table may have moved on.
+	schema *codec.Schema
 	action Action
 	key    []byte
-	// cells are what a Put writes, or what a Remove clears (nil means the record).
+	// cells are what a Put writes, what a Rebuild expects, or what a Remove clears (nil means the record).
 	cells      []engine.Cell
 	amounts    []amount
 	projection projection
 	condition  *condition
+	upkeep     upkeep
 	result     Result
 }
 
@@ -27,12 +32,15 @@ type amount struct {
 
 // needsRead reports whether the step depends on what the record holds.
 func (s *step) needsRead() bool {
-	return s.condition != nil || s.action == Get || s.action == Increment || s.action == Remove && s.cells != nil
+	return s.condition != nil || s.action != Put && !s.removesRecord()
 }
 
-func prepare(schema *codec.Schema, op Op) (s *step, err error) {
-	s = &step{action: op.Action}
-	if op.Action == Put {
+func (s *step) removesRecord() bool { return s.action == Remove && s.cells == nil }
+
+func prepare(t *catalog.Table, op Op) (s *step, err error) {
+	schema := t.Schema
+	s = &step{schema: schema, action: op.Action}
+	if op.Action == Put || op.Action == Rebuild {
 		s.key, err = schema.RowKey(op.Values)
 	} else {
 		s.key, err = exactKey(schema, op.Key)
@@ -43,13 +51,13 @@ func prepare(schema *codec.Schema, op Op) (s *step, err error) {
 	if s.condition, err = newCondition(schema, op.Condition); err != nil {
 		return nil, err
 	}
-	if s.condition != nil && op.Action != Put && op.Action != Remove {
+	if s.condition != nil && (op.Action == Get || op.Action == Increment) {
 		return nil, fault.Invalid.Errorf("only a put or a remove can have a condition")
 	}
 	switch op.Action {
 	case Get:
 		s.projection, err = newProjection(schema, op.Attributes)
-	case Put:
+	case Put, Rebuild:
 		s.cells, err = encodeCells(schema, op.Values)
 	case Remove:
 		s.cells, err = clearedCells(schema, op.Attributes)
@@ -58,7 +66,46 @@ func prepare(schema *codec.Schema, op Op) (s *step, err error) {
 	default:
 		err = fault.Invalid.Errorf("unknown action %d", op.Action)
 	}
-	return s, err
+	if err != nil {
+		return nil, err
+	}
+	return s, s.checkIndexes(t)
+}
+
+// checkIndexes applies the protocol's two rules about indexed attributes.
+func (s *step) checkIndexes(t *catalog.Table) error {
+	for _, x := range t.Indexes {
+		if x.State == catalog.Retiring {
+			continue
+		}
+		if given, all := x.Layout.KeyCells(s.cells); s.action == Put && x.Kind == index.Lazy && given > 0 && given < all {
+			return fault.Invalid.Errorf("a put must carry all of the attributes of lazy index %q or none of them, and this one has %d of %d", x.Name, given, all)
+		}
+		for _, a := range s.amounts {
+			if given, _ := x.Layout.KeyCells([]engine.Cell{{Column: a.Column}}); given > 0 {
+				return fault.Invalid.Errorf("attribute %q is in the key of index %q, so it cannot be incremented; use a put with a condition", a.Name, x.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// needs returns what a plan must know of the record, for the step itself or for the table's indexes and expiry.
+func (s *step) needs(t *catalog.Table, hopeful bool) (need knowledge) {
+	if s.needsRead() || s.action == Put && t.Expiring() {
+		return wholeRow
+	}
+	for _, x := range t.Indexes {
+		switch given, all := x.Layout.KeyCells(s.cells); {
+		case x.Kind == index.Lazy && (given == 0 || given == all): // anything else was checked before the index was added
+		case s.action == Put && !x.Layout.TouchedBy(s.cells):
+		case s.action == Put && x.Kind == index.Immutable && hopeful:
+			need = presumedNew
+		default:
+			return wholeRow
+		}
+	}
+	return need
 }
 
 func exactKey(schema *codec.Schema, key codec.Record) ([]byte, error) {

@@ -2,14 +2,9 @@ package records
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
-	"sds/codec"
 	"sds/internal/catalog"
 	"sds/internal/engine"
 	"sds/internal/fault"
@@ -36,7 +31,7 @@ func (s *Store) Do(ctx context.Context, table string, op Op) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	only, err := prepare(t.Schema, op)
+	only, err := prepare(t, op)
 	if err != nil {
 		return Result{}, err
 	}
@@ -71,7 +66,7 @@ func (s *Store) Atomic(ctx context.Context, table string, ops []Op) ([]Result, e
 	if err != nil {
 		return nil, err
 	}
-	if len(byGroup(steps)) > 1 {
+	if len(byGroup(steps, (*step).rowKey)) > 1 {
 		if len(t.Schema.Group) == 0 {
 			return nil, fault.Invalid.Errorf("table %q has no entity group, so an atomic batch can touch only one record", table)
 		}
@@ -93,7 +88,7 @@ func (s *Store) prepareBatch(ctx context.Context, table string, ops []Op) (*cata
 	}
 	steps := make([]*step, len(ops))
 	for i, op := range ops {
-		if steps[i], err = prepare(t.Schema, op); err != nil {
+		if steps[i], err = prepare(t, op); err != nil {
 			return nil, nil, fmt.Errorf("item %d: %w", i+1, err)
 		}
 	}
@@ -142,53 +137,4 @@ func (s *Store) get(ctx context.Context, t *catalog.Table, steps ...*step) error
 		step.result = Result{Held: true, Record: step.projection.apply(record)}
 	}
 	return nil
-}
-
-func byGroup(steps []*step) [][]*step {
-	var groups [][]*step
-	places := map[string]int{}
-	for _, step := range steps {
-		group := codec.GroupOf(step.key)
-		place, known := places[string(group)]
-		if !known {
-			place = len(groups)
-			places[string(group)], groups = place, append(groups, nil)
-		}
-		groups[place] = append(groups[place], step)
-	}
-	return groups
-}
-
-// writeByGroup makes one commit for each entity group.
-func (s *Store) writeByGroup(ctx context.Context, t *catalog.Table, steps []*step) error {
-	groups := byGroup(steps)
-	if len(groups) == 1 {
-		return s.write(ctx, t, steps, false)
-	}
-	var workers errgroup.Group
-	var applied, unknown atomic.Bool
-	workers.SetLimit(maxFanOut)
-	for _, group := range groups {
-		workers.Go(func() error {
-			err := s.write(ctx, t, group, false)
-			if err == nil {
-				applied.Store(true)
-			} else if errors.Is(err, fault.Unknown) {
-				unknown.Store(true)
-			}
-			return err
-		})
-	}
-	err := workers.Wait()
-	if err == nil {
-		err = checkReplySize(steps)
-	}
-	if err == nil || !applied.Load() && !unknown.Load() {
-		return err
-	}
-	kind := fault.KindOf(err)
-	if kind == fault.Unavailable || unknown.Load() {
-		kind = fault.Unknown // Unavailable would invite the caller to repeat what was applied
-	}
-	return kind.Errorf("some records may have been written before this failure: %s", err.Error())
 }

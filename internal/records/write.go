@@ -6,7 +6,10 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"sds/codec"
 	"sds/internal/catalog"
@@ -23,17 +26,21 @@ func (s *Store) write(ctx context.Context, t *catalog.Table, steps []*step, atom
 		return err
 	}
 	defer leave()
-	epoch := t.Epoch
 	for lost := 0; ; lost++ {
-		changes, err := s.plan(ctx, t, keys, steps, atomic)
-		if err == nil && len(changes) > 0 {
-			err = s.engine.Commit(ctx, t.ID, epoch, changes)
+		p := plan{engine: s.engine, table: t, hopeful: lost == 0}
+		err := p.make(ctx, keys, steps, atomic)
+		if err == nil && len(p.changes) > 0 {
+			err = s.engine.Commit(ctx, t.ID, t.Epoch, p.changes)
 		}
 		switch {
+		case p.presumes && errors.Is(err, engine.ErrConflict):
+			continue
+		case p.hopeful && errors.Is(err, fault.Exists): // it may rest on a guess, or on a record that has just expired
+			continue
 		case errors.Is(err, engine.ErrConflict):
 			err = backOff(ctx, lost)
 		case errors.Is(err, engine.ErrFenced):
-			epoch, err = s.nextEpoch(ctx, t, epoch)
+			t, err = s.nextEpoch(ctx, t)
 		default:
 			return s.catalog.Explain(ctx, t, err)
 		}
@@ -52,61 +59,6 @@ func distinctKeys(steps []*step) [][]byte {
 	return slices.CompactFunc(keys, bytes.Equal)
 }
 
-// plan reads what the steps need, runs them and returns the changes to commit.
-func (s *Store) plan(ctx context.Context, t *catalog.Table, keys [][]byte, steps []*step, atomic bool) ([]engine.Change, error) {
-	drafts := make([]draft, len(keys))
-	draftOf := func(key []byte) *draft {
-		i, _ := slices.BinarySearchFunc(keys, key, bytes.Compare)
-		return &drafts[i]
-	}
-	var toRead [][]byte
-	for _, step := range steps {
-		d := draftOf(step.key)
-		if d.row.Key = step.key; step.needsRead() && !d.read {
-			d.read, toRead = true, append(toRead, step.key)
-		}
-	}
-	if len(toRead) > 0 {
-		rows, err := s.engine.Get(ctx, t.ID, engine.Data, toRead...)
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range rows {
-			draftOf(row.Key).row = row
-		}
-	}
-
-	written := engine.Cell{Column: codec.ColumnWritten, Value: codec.AppendCell(nil, codec.Int64Value(time.Now().UnixMilli()))}
-	abandoned := false
-	for _, step := range steps {
-		if err := draftOf(step.key).run(t.Schema, step, written); err != nil {
-			return nil, err
-		}
-		abandoned = abandoned || atomic && !step.result.Held
-	}
-	if abandoned {
-		for _, step := range steps {
-			step.result.Record = nil
-		}
-	}
-	if err := checkReplySize(steps); err != nil {
-		return nil, err
-	}
-
-	var changes []engine.Change
-	for i := range drafts {
-		d := &drafts[i]
-		if abandoned {
-			d.wiped, d.edits = false, nil
-		}
-		// Rows are read one by one, so an atomic batch has even the unchanged ones checked.
-		if change := d.change(); change.Op != engine.Check || atomic && d.read && len(drafts) > 1 {
-			changes = append(changes, change)
-		}
-	}
-	return changes, nil
-}
-
 // backOff lets rival servers take turns at a record.
 func backOff(ctx context.Context, lost int) error {
 	select {
@@ -117,17 +69,93 @@ func backOff(ctx context.Context, lost int) error {
 	}
 }
 
-// nextEpoch follows a fenced commit. Steps name columns by id, so they stay valid.
-func (s *Store) nextEpoch(ctx context.Context, t *catalog.Table, fenced engine.Epoch) (engine.Epoch, error) {
-	now, err := s.catalog.Refresh(ctx, t)
+// nextEpoch returns the table to plan on after a fenced commit. Steps name columns by id, so they stay valid.
+func (s *Store) nextEpoch(ctx context.Context, fenced *catalog.Table) (*catalog.Table, error) {
+	t, err := s.catalog.Refresh(ctx, fenced)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	if err := now.CheckEnabled(); err != nil {
-		return 0, err
+	if t.Epoch == fenced.Epoch && t.State == catalog.Enabled {
+		return nil, fault.Unavailable.Errorf("storage is unavailable: it refuses epoch %d of table %q, which is the current one", t.Epoch, t.Name)
 	}
-	if now.Epoch == fenced {
-		return 0, fault.Unavailable.Errorf("storage is unavailable: it refuses epoch %d of table %q, which is the current one", fenced, t.Name)
+	return t, t.CheckEnabled()
+}
+
+// byGroup sorts items into entity groups by their row keys, and keeps their order within each.
+func byGroup[T any](items []T, keyOf func(T) []byte) (groups [][]T) {
+	places := map[string]int{}
+	for _, item := range items {
+		group := codec.GroupOf(keyOf(item))
+		place, known := places[string(group)]
+		if !known {
+			place = len(groups)
+			places[string(group)], groups = place, append(groups, nil)
+		}
+		groups[place] = append(groups[place], item)
 	}
-	return now.Epoch, nil
+	return groups
+}
+
+func (s *step) rowKey() []byte { return s.key }
+
+// inParallel runs do for every item, also after an error, and returns the first error.
+func inParallel[T any](items []T, do func(T) error) error {
+	if len(items) == 1 {
+		return do(items[0])
+	}
+	var workers errgroup.Group
+	workers.SetLimit(maxFanOut)
+	for _, item := range items {
+		workers.Go(func() error { return do(item) })
+	}
+	return workers.Wait()
+}
+
+// writeByGroup makes one commit for each entity group, or several if one would be too large.
+func (s *Store) writeByGroup(ctx context.Context, t *catalog.Table, steps []*step) error {
+	var applied, unknown atomic.Bool
+	var write func([]*step) error
+	write = func(group []*step) error {
+		err := s.write(ctx, t, group, false)
+		switch {
+		case err == nil:
+			applied.Store(true)
+		case errors.Is(err, fault.Unknown):
+			unknown.Store(true)
+		case errors.Is(err, errCommitTooLarge):
+			first, second := halves(group)
+			if err = write(first); err == nil {
+				err = write(second)
+			}
+		}
+		return err
+	}
+	err := inParallel(byGroup(steps, (*step).rowKey), write)
+	if err == nil {
+		err = checkReplySize(steps)
+	}
+	if err == nil || !applied.Load() && !unknown.Load() {
+		return err
+	}
+	kind := fault.KindOf(err)
+	if kind == fault.Unavailable || unknown.Load() {
+		kind = fault.Unknown // Unavailable would invite the caller to repeat what was applied
+	}
+	if kind == fault.Unknown {
+		err = errors.New(err.Error()) // it must not match its old kind
+	}
+	return kind.Errorf("some records may have been written before this failure: %w", err)
+}
+
+// halves keeps the steps of a record together and in order.
+func halves(steps []*step) (first, second []*step) {
+	keys := distinctKeys(steps)
+	for _, step := range steps {
+		if bytes.Compare(step.key, keys[len(keys)/2]) < 0 {
+			first = append(first, step)
+		} else {
+			second = append(second, step)
+		}
+	}
+	return first, second
 }

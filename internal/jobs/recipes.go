@@ -1,0 +1,175 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"sds/index"
+	"sds/internal/catalog"
+	"sds/internal/engine"
+	"sds/internal/records"
+)
+
+var recipes = map[catalog.JobKind]recipe{
+	catalog.AddIndex: {
+		obsolete: indexDropped,
+		stages: []stage{
+			{"announcing", (*work).fence, setState(catalog.Building)},
+			{"fencing", (*work).fence, nil},
+			{"backfilling", (*work).backfill, setState(catalog.Ready)},
+			{"publishing", (*work).awaitServers, nil},
+		},
+		undo: func(t *catalog.Table, job *catalog.Job) {
+			t.DropIndex(t.IndexByID(job.Indexes[0].ID))
+			t.NextVersion()
+		},
+	},
+	catalog.DropIndex: {
+		obsolete: never,
+		stages: []stage{
+			{"retiring", (*work).awaitServers, func(t *catalog.Table, job *catalog.Job) { t.ForgetIndex(job.Indexes[0].ID) }},
+			{"fencing", (*work).fence, nil},
+			{"clearing", (*work).clearIndex, nil},
+		},
+	},
+	catalog.SetTTL: {
+		obsolete: func(t *catalog.Table, job *catalog.Job) string {
+			if t.TTLJob != job.Number {
+				return "the ttl was changed again"
+			}
+			return ""
+		},
+		stages: []stage{
+			{"announcing", (*work).fence, func(t *catalog.Table, _ *catalog.Job) { t.AppliedTTL = t.TTL }},
+			{"fencing", (*work).fence, nil},
+			{"rewriting", (*work).applyTTL, func(t *catalog.Table, _ *catalog.Job) { t.TTLJob = 0 }},
+		},
+	},
+	catalog.Verify: {
+		obsolete: indexDropped,
+		// Strays go first, because one may hold a unique value that a record needs.
+		stages: []stage{{"checking entries", (*work).checkEntries, nil}, {"checking records", (*work).checkRecords, nil}},
+	},
+	catalog.Purge: {
+		obsolete: never,
+		admit:    (*work).admitPurge,
+		stages:   []stage{{"clearing", (*work).clearStale, nil}, {"compacting", compact(engine.Engine.Purge), nil}},
+	},
+	catalog.Reclaim: {
+		obsolete: never,
+		stages:   []stage{{"compacting", compact(engine.Engine.Reclaim), nil}},
+	},
+}
+
+func never(*catalog.Table, *catalog.Job) string { return "" }
+
+func indexDropped(t *catalog.Table, job *catalog.Job) string {
+	for _, ref := range job.Indexes {
+		if x := t.IndexByID(ref.ID); x == nil || x.State == catalog.Retiring {
+			return fmt.Sprintf("index %q was dropped", ref.Name)
+		}
+	}
+	return ""
+}
+
+func setState(state catalog.IndexState) func(*catalog.Table, *catalog.Job) {
+	return func(t *catalog.Table, job *catalog.Job) { t.IndexByID(job.Indexes[0].ID).State = state }
+}
+
+func (w *work) fence(ctx context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, fenceTimeout)
+	defer cancel()
+	return true, w.catalog.Fence(ctx, w.table)
+}
+
+func (w *work) awaitServers(context.Context) (bool, error) {
+	w.catalog.AwaitServers()
+	return true, nil
+}
+
+func (w *work) backfill(ctx context.Context) (bool, error) {
+	x := w.table.IndexByID(w.job.Indexes[0].ID)
+	finished, err := w.pass(ctx, func(ctx context.Context, cursor []byte) ([]byte, error) {
+		return w.store.Backfill(ctx, w.table, x, cursor, &w.job.Tally)
+	})
+	if !finished || w.job.Faults == 0 {
+		return finished, err
+	}
+	more := ""
+	if w.job.Faults >= catalog.MaxFindings {
+		more = "\nThere may be more."
+	}
+	return false, failure{fmt.Errorf("index %q was not added:\n%s%s", x.Name, strings.Join(w.job.Findings, "\n"), more)}
+}
+
+func (w *work) clearIndex(ctx context.Context) (bool, error) {
+	return w.pass(ctx, func(ctx context.Context, cursor []byte) ([]byte, error) {
+		return w.store.ClearIndex(ctx, w.table, w.job.Indexes[0].ID, cursor, &w.job.Tally)
+	})
+}
+
+func (w *work) applyTTL(ctx context.Context) (bool, error) {
+	return w.pass(ctx, func(ctx context.Context, cursor []byte) ([]byte, error) {
+		return w.store.ApplyTTL(ctx, w.table, cursor, &w.job.Tally)
+	})
+}
+
+func (w *work) verifier() records.Verifier {
+	v := records.Verifier{Store: w.store, Table: w.table, Repair: w.job.Repair, Tally: &w.job.Tally}
+	for _, ref := range w.job.Indexes {
+		v.Indexes = append(v.Indexes, w.table.IndexByID(ref.ID))
+	}
+	return v
+}
+
+func (w *work) checkEntries(ctx context.Context) (bool, error) {
+	return w.pass(ctx, w.verifier().CheckEntries)
+}
+
+func (w *work) checkRecords(ctx context.Context) (bool, error) {
+	return w.pass(ctx, w.verifier().CheckRecords)
+}
+
+// admitPurge lets requests gather while an earlier purge runs and for as long
+// again, and waits for dropped indexes, whose entries may hold removed values.
+func (w *work) admitPurge(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	jobs, err := w.catalog.Jobs(ctx, w.job.Table)
+	if slices.ContainsFunc(jobs, func(j *catalog.Job) bool {
+		busy := j.State == catalog.Running && (j.Kind == catalog.DropIndex || j.Kind == catalog.Purge)
+		resting := j.Kind == catalog.Purge && j.State == catalog.Done && time.Since(j.Ended) < min(j.Ended.Sub(j.Due), time.Hour)
+		return j.Number < w.job.Number && (busy || resting)
+	}) {
+		return errWaiting
+	}
+	w.job.Due = time.Now() // when it began
+	return err
+}
+
+// clearStale removes the outdated entries of lazy indexes, whose keys hold old values.
+func (w *work) clearStale(ctx context.Context) (bool, error) {
+	v := records.Verifier{Store: w.store, Table: w.table, Repair: true, Tally: &w.job.Tally}
+	v.Indexes = slices.DeleteFunc(slices.Clone(w.table.Indexes), func(x *catalog.Index) bool { return x.Kind != index.Lazy })
+	if len(v.Indexes) == 0 {
+		w.job.Cursor = nil
+		return true, nil
+	}
+	return w.pass(ctx, v.CheckEntries)
+}
+
+func compact(run func(engine.Engine, context.Context, engine.TableID) error) func(*work, context.Context) (bool, error) {
+	return func(w *work, ctx context.Context) (bool, error) {
+		giveBack, err := take(ctx, w.compactions)
+		if err != nil {
+			return false, err
+		}
+		defer giveBack()
+		ctx, cancel := context.WithTimeout(ctx, compactTimeout)
+		defer cancel()
+		return true, w.catalog.Explain(ctx, w.table, run(w.engine, ctx, w.table.ID))
+	}
+}

@@ -1,0 +1,149 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"sds/codec"
+	"sds/internal/catalog"
+	"sds/internal/fault"
+)
+
+// recipe is how one kind of job is done.
+type recipe struct {
+	// obsolete says why the job is no longer wanted, if so.
+	obsolete func(*catalog.Table, *catalog.Job) string
+	// admit, if set, may put off the job's beginning with errWaiting.
+	admit  func(*work, context.Context) error
+	stages []stage
+	// undo, if set, edits the table in the commit that records a failure.
+	undo func(*catalog.Table, *catalog.Job)
+}
+
+// stage is repeated until it has finished. Its name is stored in the job.
+type stage struct {
+	name string
+	run  func(*work, context.Context) (finished bool, err error)
+	// then, if set, edits the table in the commit that ends the stage.
+	then func(*catalog.Table, *catalog.Job)
+}
+
+// work is a job and its table, as they were read for the present step.
+type work struct {
+	*Runner
+	job   *catalog.Job
+	table *catalog.Table
+}
+
+// failure is an error that a retry would meet again.
+type failure struct{ error }
+
+// step moves the job on and saves it. It returns errWaiting once there is nothing to do now.
+func (w *work) step(ctx context.Context) error {
+	if err := w.load(ctx); err != nil {
+		return err
+	}
+	r, known := recipes[w.job.Kind]
+	at := slices.IndexFunc(r.stages, func(s stage) bool { return s.name == w.job.Stage })
+	if !known || at < 0 && w.job.Stage != "" {
+		return fault.Unsupported.Errorf("a newer release must run stage %q", w.job.Stage)
+	}
+	if why := r.obsolete(w.table, w.job); why != "" {
+		w.job.End(catalog.Cancelled, why)
+		return w.save(ctx, r, nil)
+	}
+	if w.table.State != catalog.Enabled {
+		return errWaiting
+	}
+	if at < 0 {
+		if r.admit != nil {
+			if err := r.admit(w, ctx); err != nil {
+				return err
+			}
+		}
+		w.job.Stage = r.stages[0].name
+		return w.save(ctx, r, nil)
+	}
+
+	finished, err := r.stages[at].run(w, ctx)
+	_, failed := errors.AsType[failure](err)
+	switch {
+	case failed || errors.Is(err, codec.ErrCorrupt) || errors.Is(err, codec.ErrTooLarge) || errors.Is(err, fault.Exists):
+		w.job.End(catalog.Failed, err.Error())
+		return w.save(ctx, r, r.undo)
+	case err != nil:
+		return err
+	case !finished:
+		return w.save(ctx, r, nil)
+	case at+1 < len(r.stages):
+		w.job.Stage = r.stages[at+1].name
+	case w.job.Kind == catalog.Reclaim && w.table.TTL > 0:
+		w.job.Stage, w.job.Due = "", time.Now().Add(w.table.ReclaimInterval())
+	default:
+		w.job.End(catalog.Done, "")
+	}
+	return w.save(ctx, r, r.stages[at].then)
+}
+
+func (w *work) load(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	job, err := w.catalog.Job(ctx, w.job.Table, w.job.Number)
+	if err != nil {
+		return err
+	}
+	if !job.IsDue() {
+		return errWaiting
+	}
+	table, err := w.catalog.Find(ctx, job.Table, w.table.Name)
+	if err == nil {
+		w.job, w.table = job, table
+	}
+	return err
+}
+
+var errObsolete = errors.New("the job is no longer wanted")
+
+// save stores the job, together with an edit of its table if there is one.
+func (w *work) save(ctx context.Context, r recipe, edit func(*catalog.Table, *catalog.Job)) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if edit == nil {
+		err = w.catalog.SaveJob(ctx, w.job)
+	} else {
+		err = w.catalog.SaveJobWith(ctx, w.job, w.table.Name, func(t *catalog.Table) error {
+			if r.obsolete(t, w.job) != "" {
+				return errObsolete
+			}
+			edit(t, w.job)
+			return nil
+		})
+	}
+	switch {
+	case errors.Is(err, errObsolete):
+		return nil // the next step cancels it
+	case err != nil || w.job.State == catalog.Running:
+		return err
+	}
+	w.logger.Info("a job has ended", "table", w.table.Name, "job", w.job.Number, "kind", w.job.Kind, "state", w.job.State)
+	return w.catalog.ForgetOldJobs(ctx, w.job.Table)
+}
+
+// pass goes on with a pass over the table until it is time to save.
+func (w *work) pass(ctx context.Context, stretch func(ctx context.Context, cursor []byte) ([]byte, error)) (finished bool, err error) {
+	giveBack, err := take(ctx, w.passes)
+	if err != nil {
+		return false, err
+	}
+	defer giveBack()
+	ctx, cancel := context.WithTimeout(ctx, fenceTimeout)
+	defer cancel()
+	for began := time.Now(); !finished && time.Since(began) < saveInterval; finished = w.job.Cursor == nil {
+		if w.job.Cursor, err = stretch(ctx, w.job.Cursor); err != nil {
+			return false, err
+		}
+	}
+	return finished, nil
+}
