@@ -7,7 +7,7 @@ FUZZ_TIME ?= 30s
 # Runs a command beside a fresh local HBase, with SDS_TEST_HBASE set.
 WITH_HBASE = go run ./deploy/hbase
 # The packages whose tests use the engine that SDS_TEST_HBASE chooses.
-ENGINE_PACKAGES = ./internal/engine/hbase ./internal/catalog ./internal/records ./internal/cli ./internal/importer \
+ENGINE_PACKAGES = ./internal/engine/hbase ./internal/catalog ./internal/records ./internal/cli \
 	./server ./sdk/go ./test/e2e
 
 .PHONY: build run hbase test test-cluster test-data test-sdks test-faults fuzz bench lint generate

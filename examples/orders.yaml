@@ -10,3 +10,5 @@ attributes:
   price: double
   paid: bool
   tags: string_set
+indexes:
+  by_price: [price]

@@ -554,6 +554,149 @@ func (p *SnapshotType) Value() (driver.Value, error) {
 	return int64(*p), nil
 }
 
+// What a job does.
+type JobKind int64
+
+const (
+	JobKind_ADD_INDEX  JobKind = 1
+	JobKind_DROP_INDEX JobKind = 2
+	JobKind_SET_TTL    JobKind = 3
+	JobKind_VERIFY     JobKind = 4
+	JobKind_PURGE      JobKind = 5
+)
+
+func (p JobKind) String() string {
+	switch p {
+	case JobKind_ADD_INDEX:
+		return "ADD_INDEX"
+	case JobKind_DROP_INDEX:
+		return "DROP_INDEX"
+	case JobKind_SET_TTL:
+		return "SET_TTL"
+	case JobKind_VERIFY:
+		return "VERIFY"
+	case JobKind_PURGE:
+		return "PURGE"
+	}
+	return "<UNSET>"
+}
+
+func JobKindFromString(s string) (JobKind, error) {
+	switch s {
+	case "ADD_INDEX":
+		return JobKind_ADD_INDEX, nil
+	case "DROP_INDEX":
+		return JobKind_DROP_INDEX, nil
+	case "SET_TTL":
+		return JobKind_SET_TTL, nil
+	case "VERIFY":
+		return JobKind_VERIFY, nil
+	case "PURGE":
+		return JobKind_PURGE, nil
+	}
+	return JobKind(0), fmt.Errorf("not a valid JobKind string")
+}
+
+func JobKindPtr(v JobKind) *JobKind { return &v }
+
+func (p JobKind) MarshalText() ([]byte, error) {
+	return []byte(p.String()), nil
+}
+
+func (p *JobKind) UnmarshalText(text []byte) error {
+	q, err := JobKindFromString(string(text))
+	if err != nil {
+		return err
+	}
+	*p = q
+	return nil
+}
+
+func (p *JobKind) Scan(value interface{}) error {
+	v, ok := value.(int64)
+	if !ok {
+		return errors.New("Scan value is not int64")
+	}
+	*p = JobKind(v)
+	return nil
+}
+
+func (p *JobKind) Value() (driver.Value, error) {
+	if p == nil {
+		return nil, nil
+	}
+	return int64(*p), nil
+}
+
+// Whether a job has ended, and how.
+type JobState int64
+
+const (
+	JobState_RUNNING   JobState = 1
+	JobState_DONE      JobState = 2
+	JobState_FAILED    JobState = 3
+	JobState_CANCELLED JobState = 4
+)
+
+func (p JobState) String() string {
+	switch p {
+	case JobState_RUNNING:
+		return "RUNNING"
+	case JobState_DONE:
+		return "DONE"
+	case JobState_FAILED:
+		return "FAILED"
+	case JobState_CANCELLED:
+		return "CANCELLED"
+	}
+	return "<UNSET>"
+}
+
+func JobStateFromString(s string) (JobState, error) {
+	switch s {
+	case "RUNNING":
+		return JobState_RUNNING, nil
+	case "DONE":
+		return JobState_DONE, nil
+	case "FAILED":
+		return JobState_FAILED, nil
+	case "CANCELLED":
+		return JobState_CANCELLED, nil
+	}
+	return JobState(0), fmt.Errorf("not a valid JobState string")
+}
+
+func JobStatePtr(v JobState) *JobState { return &v }
+
+func (p JobState) MarshalText() ([]byte, error) {
+	return []byte(p.String()), nil
+}
+
+func (p *JobState) UnmarshalText(text []byte) error {
+	q, err := JobStateFromString(string(text))
+	if err != nil {
+		return err
+	}
+	*p = q
+	return nil
+}
+
+func (p *JobState) Scan(value interface{}) error {
+	v, ok := value.(int64)
+	if !ok {
+		return errors.New("Scan value is not int64")
+	}
+	*p = JobState(v)
+	return nil
+}
+
+func (p *JobState) Value() (driver.Value, error) {
+	if p == nil {
+		return nil, nil
+	}
+	return int64(*p), nil
+}
+
 // An application for more quota.
 //
 // Attributes:
@@ -5490,6 +5633,1015 @@ func (p *GrantRule) String() string {
 	return fmt.Sprintf("GrantRule(%+v)", *p)
 }
 
+// An addition: long work on a table. Times are Unix milliseconds.
+//
+// Attributes:
+//   - Number: Counts a table's jobs from 1.
+//   - Kind
+//   - IndexNames
+//   - Version: The schema version of the alterTable that started it, if one did.
+//   - State
+//   - Stage: What a running job is doing, for people to read.
+//   - Records: The records and index entries passed so far.
+//   - Entries
+//   - Stale: Outdated entries of LAZY indexes, which are no fault.
+//   - Faults
+//   - Repaired
+//   - Findings: Describes the first faults.
+//   - Cause: Why it failed or was cancelled.
+//   - CreateTime
+//   - EndTime
+type Job struct {
+	Number     *int32    `thrift:"number,1" db:"number" json:"number,omitempty"`
+	Kind       *JobKind  `thrift:"kind,2" db:"kind" json:"kind,omitempty"`
+	IndexNames []string  `thrift:"indexNames,3" db:"indexNames" json:"indexNames,omitempty"`
+	Version    *int32    `thrift:"version,4" db:"version" json:"version,omitempty"`
+	State      *JobState `thrift:"state,5" db:"state" json:"state,omitempty"`
+	Stage      *string   `thrift:"stage,6" db:"stage" json:"stage,omitempty"`
+	Records    *int64    `thrift:"records,7" db:"records" json:"records,omitempty"`
+	Entries    *int64    `thrift:"entries,8" db:"entries" json:"entries,omitempty"`
+	Stale      *int64    `thrift:"stale,9" db:"stale" json:"stale,omitempty"`
+	Faults     *int64    `thrift:"faults,10" db:"faults" json:"faults,omitempty"`
+	Repaired   *int64    `thrift:"repaired,11" db:"repaired" json:"repaired,omitempty"`
+	Findings   []string  `thrift:"findings,12" db:"findings" json:"findings,omitempty"`
+	Cause      *string   `thrift:"cause,13" db:"cause" json:"cause,omitempty"`
+	CreateTime *int64    `thrift:"createTime,14" db:"createTime" json:"createTime,omitempty"`
+	EndTime    *int64    `thrift:"endTime,15" db:"endTime" json:"endTime,omitempty"`
+}
+
+func NewJob() *Job {
+	return &Job{}
+}
+
+var Job_Number_DEFAULT int32
+
+func (p *Job) GetNumber() int32 {
+	if !p.IsSetNumber() {
+		return Job_Number_DEFAULT
+	}
+	return *p.Number
+}
+
+var Job_Kind_DEFAULT JobKind
+
+func (p *Job) GetKind() JobKind {
+	if !p.IsSetKind() {
+		return Job_Kind_DEFAULT
+	}
+	return *p.Kind
+}
+
+var Job_IndexNames_DEFAULT []string
+
+func (p *Job) GetIndexNames() []string {
+	return p.IndexNames
+}
+
+var Job_Version_DEFAULT int32
+
+func (p *Job) GetVersion() int32 {
+	if !p.IsSetVersion() {
+		return Job_Version_DEFAULT
+	}
+	return *p.Version
+}
+
+var Job_State_DEFAULT JobState
+
+func (p *Job) GetState() JobState {
+	if !p.IsSetState() {
+		return Job_State_DEFAULT
+	}
+	return *p.State
+}
+
+var Job_Stage_DEFAULT string
+
+func (p *Job) GetStage() string {
+	if !p.IsSetStage() {
+		return Job_Stage_DEFAULT
+	}
+	return *p.Stage
+}
+
+var Job_Records_DEFAULT int64
+
+func (p *Job) GetRecords() int64 {
+	if !p.IsSetRecords() {
+		return Job_Records_DEFAULT
+	}
+	return *p.Records
+}
+
+var Job_Entries_DEFAULT int64
+
+func (p *Job) GetEntries() int64 {
+	if !p.IsSetEntries() {
+		return Job_Entries_DEFAULT
+	}
+	return *p.Entries
+}
+
+var Job_Stale_DEFAULT int64
+
+func (p *Job) GetStale() int64 {
+	if !p.IsSetStale() {
+		return Job_Stale_DEFAULT
+	}
+	return *p.Stale
+}
+
+var Job_Faults_DEFAULT int64
+
+func (p *Job) GetFaults() int64 {
+	if !p.IsSetFaults() {
+		return Job_Faults_DEFAULT
+	}
+	return *p.Faults
+}
+
+var Job_Repaired_DEFAULT int64
+
+func (p *Job) GetRepaired() int64 {
+	if !p.IsSetRepaired() {
+		return Job_Repaired_DEFAULT
+	}
+	return *p.Repaired
+}
+
+var Job_Findings_DEFAULT []string
+
+func (p *Job) GetFindings() []string {
+	return p.Findings
+}
+
+var Job_Cause_DEFAULT string
+
+func (p *Job) GetCause() string {
+	if !p.IsSetCause() {
+		return Job_Cause_DEFAULT
+	}
+	return *p.Cause
+}
+
+var Job_CreateTime_DEFAULT int64
+
+func (p *Job) GetCreateTime() int64 {
+	if !p.IsSetCreateTime() {
+		return Job_CreateTime_DEFAULT
+	}
+	return *p.CreateTime
+}
+
+var Job_EndTime_DEFAULT int64
+
+func (p *Job) GetEndTime() int64 {
+	if !p.IsSetEndTime() {
+		return Job_EndTime_DEFAULT
+	}
+	return *p.EndTime
+}
+func (p *Job) IsSetNumber() bool {
+	return p.Number != nil
+}
+
+func (p *Job) IsSetKind() bool {
+	return p.Kind != nil
+}
+
+func (p *Job) IsSetIndexNames() bool {
+	return p.IndexNames != nil
+}
+
+func (p *Job) IsSetVersion() bool {
+	return p.Version != nil
+}
+
+func (p *Job) IsSetState() bool {
+	return p.State != nil
+}
+
+func (p *Job) IsSetStage() bool {
+	return p.Stage != nil
+}
+
+func (p *Job) IsSetRecords() bool {
+	return p.Records != nil
+}
+
+func (p *Job) IsSetEntries() bool {
+	return p.Entries != nil
+}
+
+func (p *Job) IsSetStale() bool {
+	return p.Stale != nil
+}
+
+func (p *Job) IsSetFaults() bool {
+	return p.Faults != nil
+}
+
+func (p *Job) IsSetRepaired() bool {
+	return p.Repaired != nil
+}
+
+func (p *Job) IsSetFindings() bool {
+	return p.Findings != nil
+}
+
+func (p *Job) IsSetCause() bool {
+	return p.Cause != nil
+}
+
+func (p *Job) IsSetCreateTime() bool {
+	return p.CreateTime != nil
+}
+
+func (p *Job) IsSetEndTime() bool {
+	return p.EndTime != nil
+}
+
+func (p *Job) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.I32 {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 2:
+			if fieldTypeId == thrift.I32 {
+				if err := p.ReadField2(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 3:
+			if fieldTypeId == thrift.LIST {
+				if err := p.ReadField3(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 4:
+			if fieldTypeId == thrift.I32 {
+				if err := p.ReadField4(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 5:
+			if fieldTypeId == thrift.I32 {
+				if err := p.ReadField5(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 6:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField6(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 7:
+			if fieldTypeId == thrift.I64 {
+				if err := p.ReadField7(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 8:
+			if fieldTypeId == thrift.I64 {
+				if err := p.ReadField8(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 9:
+			if fieldTypeId == thrift.I64 {
+				if err := p.ReadField9(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 10:
+			if fieldTypeId == thrift.I64 {
+				if err := p.ReadField10(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 11:
+			if fieldTypeId == thrift.I64 {
+				if err := p.ReadField11(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 12:
+			if fieldTypeId == thrift.LIST {
+				if err := p.ReadField12(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 13:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField13(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 14:
+			if fieldTypeId == thrift.I64 {
+				if err := p.ReadField14(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 15:
+			if fieldTypeId == thrift.I64 {
+				if err := p.ReadField15(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *Job) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI32(ctx); err != nil {
+		return thrift.PrependError("error reading field 1: ", err)
+	} else {
+		p.Number = &v
+	}
+	return nil
+}
+
+func (p *Job) ReadField2(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI32(ctx); err != nil {
+		return thrift.PrependError("error reading field 2: ", err)
+	} else {
+		temp := JobKind(v)
+		p.Kind = &temp
+	}
+	return nil
+}
+
+func (p *Job) ReadField3(ctx context.Context, iprot thrift.TProtocol) error {
+	_, size, err := iprot.ReadListBegin(ctx)
+	if err != nil {
+		return thrift.PrependError("error reading list begin: ", err)
+	}
+	tSlice := make([]string, 0, size)
+	p.IndexNames = tSlice
+	for i := 0; i < size; i++ {
+		var _elem29 string
+		if v, err := iprot.ReadString(ctx); err != nil {
+			return thrift.PrependError("error reading field 0: ", err)
+		} else {
+			_elem29 = v
+		}
+		p.IndexNames = append(p.IndexNames, _elem29)
+	}
+	if err := iprot.ReadListEnd(ctx); err != nil {
+		return thrift.PrependError("error reading list end: ", err)
+	}
+	return nil
+}
+
+func (p *Job) ReadField4(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI32(ctx); err != nil {
+		return thrift.PrependError("error reading field 4: ", err)
+	} else {
+		p.Version = &v
+	}
+	return nil
+}
+
+func (p *Job) ReadField5(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI32(ctx); err != nil {
+		return thrift.PrependError("error reading field 5: ", err)
+	} else {
+		temp := JobState(v)
+		p.State = &temp
+	}
+	return nil
+}
+
+func (p *Job) ReadField6(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 6: ", err)
+	} else {
+		p.Stage = &v
+	}
+	return nil
+}
+
+func (p *Job) ReadField7(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI64(ctx); err != nil {
+		return thrift.PrependError("error reading field 7: ", err)
+	} else {
+		p.Records = &v
+	}
+	return nil
+}
+
+func (p *Job) ReadField8(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI64(ctx); err != nil {
+		return thrift.PrependError("error reading field 8: ", err)
+	} else {
+		p.Entries = &v
+	}
+	return nil
+}
+
+func (p *Job) ReadField9(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI64(ctx); err != nil {
+		return thrift.PrependError("error reading field 9: ", err)
+	} else {
+		p.Stale = &v
+	}
+	return nil
+}
+
+func (p *Job) ReadField10(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI64(ctx); err != nil {
+		return thrift.PrependError("error reading field 10: ", err)
+	} else {
+		p.Faults = &v
+	}
+	return nil
+}
+
+func (p *Job) ReadField11(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI64(ctx); err != nil {
+		return thrift.PrependError("error reading field 11: ", err)
+	} else {
+		p.Repaired = &v
+	}
+	return nil
+}
+
+func (p *Job) ReadField12(ctx context.Context, iprot thrift.TProtocol) error {
+	_, size, err := iprot.ReadListBegin(ctx)
+	if err != nil {
+		return thrift.PrependError("error reading list begin: ", err)
+	}
+	tSlice := make([]string, 0, size)
+	p.Findings = tSlice
+	for i := 0; i < size; i++ {
+		var _elem30 string
+		if v, err := iprot.ReadString(ctx); err != nil {
+			return thrift.PrependError("error reading field 0: ", err)
+		} else {
+			_elem30 = v
+		}
+		p.Findings = append(p.Findings, _elem30)
+	}
+	if err := iprot.ReadListEnd(ctx); err != nil {
+		return thrift.PrependError("error reading list end: ", err)
+	}
+	return nil
+}
+
+func (p *Job) ReadField13(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 13: ", err)
+	} else {
+		p.Cause = &v
+	}
+	return nil
+}
+
+func (p *Job) ReadField14(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI64(ctx); err != nil {
+		return thrift.PrependError("error reading field 14: ", err)
+	} else {
+		p.CreateTime = &v
+	}
+	return nil
+}
+
+func (p *Job) ReadField15(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI64(ctx); err != nil {
+		return thrift.PrependError("error reading field 15: ", err)
+	} else {
+		p.EndTime = &v
+	}
+	return nil
+}
+
+func (p *Job) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "Job"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField2(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField3(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField4(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField5(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField6(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField7(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField8(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField9(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField10(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField11(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField12(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField13(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField14(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField15(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *Job) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetNumber() {
+		if err := oprot.WriteFieldBegin(ctx, "number", thrift.I32, 1); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:number: ", p), err)
+		}
+		if err := oprot.WriteI32(ctx, int32(*p.Number)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.number (1) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 1:number: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField2(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetKind() {
+		if err := oprot.WriteFieldBegin(ctx, "kind", thrift.I32, 2); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 2:kind: ", p), err)
+		}
+		if err := oprot.WriteI32(ctx, int32(*p.Kind)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.kind (2) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 2:kind: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField3(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetIndexNames() {
+		if err := oprot.WriteFieldBegin(ctx, "indexNames", thrift.LIST, 3); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 3:indexNames: ", p), err)
+		}
+		if err := oprot.WriteListBegin(ctx, thrift.STRING, len(p.IndexNames)); err != nil {
+			return thrift.PrependError("error writing list begin: ", err)
+		}
+		for _, v := range p.IndexNames {
+			if err := oprot.WriteString(ctx, string(v)); err != nil {
+				return thrift.PrependError(fmt.Sprintf("%T. (0) field write error: ", p), err)
+			}
+		}
+		if err := oprot.WriteListEnd(ctx); err != nil {
+			return thrift.PrependError("error writing list end: ", err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 3:indexNames: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField4(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetVersion() {
+		if err := oprot.WriteFieldBegin(ctx, "version", thrift.I32, 4); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 4:version: ", p), err)
+		}
+		if err := oprot.WriteI32(ctx, int32(*p.Version)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.version (4) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 4:version: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField5(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetState() {
+		if err := oprot.WriteFieldBegin(ctx, "state", thrift.I32, 5); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 5:state: ", p), err)
+		}
+		if err := oprot.WriteI32(ctx, int32(*p.State)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.state (5) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 5:state: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField6(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetStage() {
+		if err := oprot.WriteFieldBegin(ctx, "stage", thrift.STRING, 6); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 6:stage: ", p), err)
+		}
+		if err := oprot.WriteString(ctx, string(*p.Stage)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.stage (6) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 6:stage: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField7(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetRecords() {
+		if err := oprot.WriteFieldBegin(ctx, "records", thrift.I64, 7); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 7:records: ", p), err)
+		}
+		if err := oprot.WriteI64(ctx, int64(*p.Records)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.records (7) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 7:records: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField8(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetEntries() {
+		if err := oprot.WriteFieldBegin(ctx, "entries", thrift.I64, 8); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 8:entries: ", p), err)
+		}
+		if err := oprot.WriteI64(ctx, int64(*p.Entries)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.entries (8) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 8:entries: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField9(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetStale() {
+		if err := oprot.WriteFieldBegin(ctx, "stale", thrift.I64, 9); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 9:stale: ", p), err)
+		}
+		if err := oprot.WriteI64(ctx, int64(*p.Stale)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.stale (9) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 9:stale: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField10(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetFaults() {
+		if err := oprot.WriteFieldBegin(ctx, "faults", thrift.I64, 10); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 10:faults: ", p), err)
+		}
+		if err := oprot.WriteI64(ctx, int64(*p.Faults)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.faults (10) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 10:faults: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField11(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetRepaired() {
+		if err := oprot.WriteFieldBegin(ctx, "repaired", thrift.I64, 11); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 11:repaired: ", p), err)
+		}
+		if err := oprot.WriteI64(ctx, int64(*p.Repaired)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.repaired (11) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 11:repaired: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField12(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetFindings() {
+		if err := oprot.WriteFieldBegin(ctx, "findings", thrift.LIST, 12); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 12:findings: ", p), err)
+		}
+		if err := oprot.WriteListBegin(ctx, thrift.STRING, len(p.Findings)); err != nil {
+			return thrift.PrependError("error writing list begin: ", err)
+		}
+		for _, v := range p.Findings {
+			if err := oprot.WriteString(ctx, string(v)); err != nil {
+				return thrift.PrependError(fmt.Sprintf("%T. (0) field write error: ", p), err)
+			}
+		}
+		if err := oprot.WriteListEnd(ctx); err != nil {
+			return thrift.PrependError("error writing list end: ", err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 12:findings: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField13(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetCause() {
+		if err := oprot.WriteFieldBegin(ctx, "cause", thrift.STRING, 13); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 13:cause: ", p), err)
+		}
+		if err := oprot.WriteString(ctx, string(*p.Cause)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.cause (13) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 13:cause: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField14(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetCreateTime() {
+		if err := oprot.WriteFieldBegin(ctx, "createTime", thrift.I64, 14); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 14:createTime: ", p), err)
+		}
+		if err := oprot.WriteI64(ctx, int64(*p.CreateTime)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.createTime (14) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 14:createTime: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) writeField15(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetEndTime() {
+		if err := oprot.WriteFieldBegin(ctx, "endTime", thrift.I64, 15); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 15:endTime: ", p), err)
+		}
+		if err := oprot.WriteI64(ctx, int64(*p.EndTime)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.endTime (15) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 15:endTime: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *Job) Equals(other *Job) bool {
+	if p == other {
+		return true
+	} else if p == nil || other == nil {
+		return false
+	}
+	if p.Number != other.Number {
+		if p.Number == nil || other.Number == nil {
+			return false
+		}
+		if (*p.Number) != (*other.Number) {
+			return false
+		}
+	}
+	if p.Kind != other.Kind {
+		if p.Kind == nil || other.Kind == nil {
+			return false
+		}
+		if (*p.Kind) != (*other.Kind) {
+			return false
+		}
+	}
+	if len(p.IndexNames) != len(other.IndexNames) {
+		return false
+	}
+	for i, _tgt := range p.IndexNames {
+		_src31 := other.IndexNames[i]
+		if _tgt != _src31 {
+			return false
+		}
+	}
+	if p.Version != other.Version {
+		if p.Version == nil || other.Version == nil {
+			return false
+		}
+		if (*p.Version) != (*other.Version) {
+			return false
+		}
+	}
+	if p.State != other.State {
+		if p.State == nil || other.State == nil {
+			return false
+		}
+		if (*p.State) != (*other.State) {
+			return false
+		}
+	}
+	if p.Stage != other.Stage {
+		if p.Stage == nil || other.Stage == nil {
+			return false
+		}
+		if (*p.Stage) != (*other.Stage) {
+			return false
+		}
+	}
+	if p.Records != other.Records {
+		if p.Records == nil || other.Records == nil {
+			return false
+		}
+		if (*p.Records) != (*other.Records) {
+			return false
+		}
+	}
+	if p.Entries != other.Entries {
+		if p.Entries == nil || other.Entries == nil {
+			return false
+		}
+		if (*p.Entries) != (*other.Entries) {
+			return false
+		}
+	}
+	if p.Stale != other.Stale {
+		if p.Stale == nil || other.Stale == nil {
+			return false
+		}
+		if (*p.Stale) != (*other.Stale) {
+			return false
+		}
+	}
+	if p.Faults != other.Faults {
+		if p.Faults == nil || other.Faults == nil {
+			return false
+		}
+		if (*p.Faults) != (*other.Faults) {
+			return false
+		}
+	}
+	if p.Repaired != other.Repaired {
+		if p.Repaired == nil || other.Repaired == nil {
+			return false
+		}
+		if (*p.Repaired) != (*other.Repaired) {
+			return false
+		}
+	}
+	if len(p.Findings) != len(other.Findings) {
+		return false
+	}
+	for i, _tgt := range p.Findings {
+		_src32 := other.Findings[i]
+		if _tgt != _src32 {
+			return false
+		}
+	}
+	if p.Cause != other.Cause {
+		if p.Cause == nil || other.Cause == nil {
+			return false
+		}
+		if (*p.Cause) != (*other.Cause) {
+			return false
+		}
+	}
+	if p.CreateTime != other.CreateTime {
+		if p.CreateTime == nil || other.CreateTime == nil {
+			return false
+		}
+		if (*p.CreateTime) != (*other.CreateTime) {
+			return false
+		}
+	}
+	if p.EndTime != other.EndTime {
+		if p.EndTime == nil || other.EndTime == nil {
+			return false
+		}
+		if (*p.EndTime) != (*other.EndTime) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *Job) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("Job(%+v)", *p)
+}
+
 type AdminService interface {
 	BaseService
 
@@ -5688,6 +6840,18 @@ type AdminService interface {
 	// Parameters:
 	//  - ApplyId
 	CancelApply(ctx context.Context, applyId string) (_err error)
+	// An addition: a table's running and latest jobs, oldest first.
+	//
+	// Parameters:
+	//  - TableName
+	ListJobs(ctx context.Context, tableName string) (_r []*Job, _err error)
+	// An addition: starts a job that compares records with the named indexes, or with all.
+	//
+	// Parameters:
+	//  - TableName
+	//  - IndexNames
+	//  - Repair
+	VerifyIndexes(ctx context.Context, tableName string, indexNames []string, repair bool) (_r *Job, _err error)
 }
 
 type AdminServiceClient struct {
@@ -5711,18 +6875,18 @@ func NewAdminServiceClient(c thrift.TClient) *AdminServiceClient {
 // Parameters:
 //   - AppInfo
 func (p *AdminServiceClient) SaveAppInfo(ctx context.Context, appInfo *AppInfo) (_err error) {
-	var _args29 AdminServiceSaveAppInfoArgs
-	_args29.AppInfo = appInfo
-	var _result31 AdminServiceSaveAppInfoResult
-	var _meta30 thrift.ResponseMeta
-	_meta30, _err = p.Client_().Call(ctx, "saveAppInfo", &_args29, &_result31)
-	p.SetLastResponseMeta_(_meta30)
+	var _args33 AdminServiceSaveAppInfoArgs
+	_args33.AppInfo = appInfo
+	var _result35 AdminServiceSaveAppInfoResult
+	var _meta34 thrift.ResponseMeta
+	_meta34, _err = p.Client_().Call(ctx, "saveAppInfo", &_args33, &_result35)
+	p.SetLastResponseMeta_(_meta34)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result31.Failure != nil:
-		return _result31.Failure
+	case _result35.Failure != nil:
+		return _result35.Failure
 	}
 
 	return nil
@@ -5731,31 +6895,11 @@ func (p *AdminServiceClient) SaveAppInfo(ctx context.Context, appInfo *AppInfo) 
 // Parameters:
 //   - AppId
 func (p *AdminServiceClient) GetAppInfo(ctx context.Context, appId string) (_r *AppInfo, _err error) {
-	var _args32 AdminServiceGetAppInfoArgs
-	_args32.AppId = appId
-	var _result34 AdminServiceGetAppInfoResult
-	var _meta33 thrift.ResponseMeta
-	_meta33, _err = p.Client_().Call(ctx, "getAppInfo", &_args32, &_result34)
-	p.SetLastResponseMeta_(_meta33)
-	if _err != nil {
-		return
-	}
-	switch {
-	case _result34.Failure != nil:
-		return _r, _result34.Failure
-	}
-
-	if _ret35 := _result34.GetSuccess(); _ret35 != nil {
-		return _ret35, nil
-	}
-	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getAppInfo failed: unknown result")
-}
-
-func (p *AdminServiceClient) FindAllApps(ctx context.Context) (_r []*AppInfo, _err error) {
-	var _args36 AdminServiceFindAllAppsArgs
-	var _result38 AdminServiceFindAllAppsResult
+	var _args36 AdminServiceGetAppInfoArgs
+	_args36.AppId = appId
+	var _result38 AdminServiceGetAppInfoResult
 	var _meta37 thrift.ResponseMeta
-	_meta37, _err = p.Client_().Call(ctx, "findAllApps", &_args36, &_result38)
+	_meta37, _err = p.Client_().Call(ctx, "getAppInfo", &_args36, &_result38)
 	p.SetLastResponseMeta_(_meta37)
 	if _err != nil {
 		return
@@ -5765,47 +6909,67 @@ func (p *AdminServiceClient) FindAllApps(ctx context.Context) (_r []*AppInfo, _e
 		return _r, _result38.Failure
 	}
 
-	return _result38.GetSuccess(), nil
+	if _ret39 := _result38.GetSuccess(); _ret39 != nil {
+		return _ret39, nil
+	}
+	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getAppInfo failed: unknown result")
 }
 
-func (p *AdminServiceClient) FindAllTables(ctx context.Context) (_r []*TableInfo, _err error) {
-	var _args39 AdminServiceFindAllTablesArgs
-	var _result41 AdminServiceFindAllTablesResult
-	var _meta40 thrift.ResponseMeta
-	_meta40, _err = p.Client_().Call(ctx, "findAllTables", &_args39, &_result41)
-	p.SetLastResponseMeta_(_meta40)
+func (p *AdminServiceClient) FindAllApps(ctx context.Context) (_r []*AppInfo, _err error) {
+	var _args40 AdminServiceFindAllAppsArgs
+	var _result42 AdminServiceFindAllAppsResult
+	var _meta41 thrift.ResponseMeta
+	_meta41, _err = p.Client_().Call(ctx, "findAllApps", &_args40, &_result42)
+	p.SetLastResponseMeta_(_meta41)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result41.Failure != nil:
-		return _r, _result41.Failure
+	case _result42.Failure != nil:
+		return _r, _result42.Failure
 	}
 
-	return _result41.GetSuccess(), nil
+	return _result42.GetSuccess(), nil
+}
+
+func (p *AdminServiceClient) FindAllTables(ctx context.Context) (_r []*TableInfo, _err error) {
+	var _args43 AdminServiceFindAllTablesArgs
+	var _result45 AdminServiceFindAllTablesResult
+	var _meta44 thrift.ResponseMeta
+	_meta44, _err = p.Client_().Call(ctx, "findAllTables", &_args43, &_result45)
+	p.SetLastResponseMeta_(_meta44)
+	if _err != nil {
+		return
+	}
+	switch {
+	case _result45.Failure != nil:
+		return _r, _result45.Failure
+	}
+
+	return _result45.GetSuccess(), nil
 }
 
 // Parameters:
 //   - TableName
 //   - TableSpec
 func (p *AdminServiceClient) CreateTable(ctx context.Context, tableName string, tableSpec *TableSpec) (_r *TableInfo, _err error) {
-	var _args42 AdminServiceCreateTableArgs
-	_args42.TableName = tableName
-	_args42.TableSpec = tableSpec
-	var _result44 AdminServiceCreateTableResult
-	var _meta43 thrift.ResponseMeta
-	_meta43, _err = p.Client_().Call(ctx, "createTable", &_args42, &_result44)
-	p.SetLastResponseMeta_(_meta43)
+	var _args46 AdminServiceCreateTableArgs
+	_args46.TableName = tableName
+	_args46.TableSpec = tableSpec
+	var _result48 AdminServiceCreateTableResult
+	var _meta47 thrift.ResponseMeta
+	_meta47, _err = p.Client_().Call(ctx, "createTable", &_args46, &_result48)
+	p.SetLastResponseMeta_(_meta47)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result44.Failure != nil:
-		return _r, _result44.Failure
+	case _result48.Failure != nil:
+		return _r, _result48.Failure
 	}
 
-	if _ret45 := _result44.GetSuccess(); _ret45 != nil {
-		return _ret45, nil
+	if _ret49 := _result48.GetSuccess(); _ret49 != nil {
+		return _ret49, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "createTable failed: unknown result")
 }
@@ -5813,18 +6977,18 @@ func (p *AdminServiceClient) CreateTable(ctx context.Context, tableName string, 
 // Parameters:
 //   - TableName
 func (p *AdminServiceClient) DropTable(ctx context.Context, tableName string) (_err error) {
-	var _args46 AdminServiceDropTableArgs
-	_args46.TableName = tableName
-	var _result48 AdminServiceDropTableResult
-	var _meta47 thrift.ResponseMeta
-	_meta47, _err = p.Client_().Call(ctx, "dropTable", &_args46, &_result48)
-	p.SetLastResponseMeta_(_meta47)
+	var _args50 AdminServiceDropTableArgs
+	_args50.TableName = tableName
+	var _result52 AdminServiceDropTableResult
+	var _meta51 thrift.ResponseMeta
+	_meta51, _err = p.Client_().Call(ctx, "dropTable", &_args50, &_result52)
+	p.SetLastResponseMeta_(_meta51)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result48.Failure != nil:
-		return _result48.Failure
+	case _result52.Failure != nil:
+		return _result52.Failure
 	}
 
 	return nil
@@ -5835,18 +6999,18 @@ func (p *AdminServiceClient) DropTable(ctx context.Context, tableName string) (_
 // Parameters:
 //   - TableName
 func (p *AdminServiceClient) LazyDropTable(ctx context.Context, tableName string) (_err error) {
-	var _args49 AdminServiceLazyDropTableArgs
-	_args49.TableName = tableName
-	var _result51 AdminServiceLazyDropTableResult
-	var _meta50 thrift.ResponseMeta
-	_meta50, _err = p.Client_().Call(ctx, "lazyDropTable", &_args49, &_result51)
-	p.SetLastResponseMeta_(_meta50)
+	var _args53 AdminServiceLazyDropTableArgs
+	_args53.TableName = tableName
+	var _result55 AdminServiceLazyDropTableResult
+	var _meta54 thrift.ResponseMeta
+	_meta54, _err = p.Client_().Call(ctx, "lazyDropTable", &_args53, &_result55)
+	p.SetLastResponseMeta_(_meta54)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result51.Failure != nil:
-		return _result51.Failure
+	case _result55.Failure != nil:
+		return _result55.Failure
 	}
 
 	return nil
@@ -5856,19 +7020,19 @@ func (p *AdminServiceClient) LazyDropTable(ctx context.Context, tableName string
 //   - TableName
 //   - TableSpec
 func (p *AdminServiceClient) AlterTable(ctx context.Context, tableName string, tableSpec *TableSpec) (_err error) {
-	var _args52 AdminServiceAlterTableArgs
-	_args52.TableName = tableName
-	_args52.TableSpec = tableSpec
-	var _result54 AdminServiceAlterTableResult
-	var _meta53 thrift.ResponseMeta
-	_meta53, _err = p.Client_().Call(ctx, "alterTable", &_args52, &_result54)
-	p.SetLastResponseMeta_(_meta53)
+	var _args56 AdminServiceAlterTableArgs
+	_args56.TableName = tableName
+	_args56.TableSpec = tableSpec
+	var _result58 AdminServiceAlterTableResult
+	var _meta57 thrift.ResponseMeta
+	_meta57, _err = p.Client_().Call(ctx, "alterTable", &_args56, &_result58)
+	p.SetLastResponseMeta_(_meta57)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result54.Failure != nil:
-		return _result54.Failure
+	case _result58.Failure != nil:
+		return _result58.Failure
 	}
 
 	return nil
@@ -5879,20 +7043,20 @@ func (p *AdminServiceClient) AlterTable(ctx context.Context, tableName string, t
 //   - DestTableName
 //   - FlushTable
 func (p *AdminServiceClient) CloneTable(ctx context.Context, srcTableName string, destTableName string, flushTable bool) (_err error) {
-	var _args55 AdminServiceCloneTableArgs
-	_args55.SrcTableName = srcTableName
-	_args55.DestTableName = destTableName
-	_args55.FlushTable = flushTable
-	var _result57 AdminServiceCloneTableResult
-	var _meta56 thrift.ResponseMeta
-	_meta56, _err = p.Client_().Call(ctx, "cloneTable", &_args55, &_result57)
-	p.SetLastResponseMeta_(_meta56)
+	var _args59 AdminServiceCloneTableArgs
+	_args59.SrcTableName = srcTableName
+	_args59.DestTableName = destTableName
+	_args59.FlushTable = flushTable
+	var _result61 AdminServiceCloneTableResult
+	var _meta60 thrift.ResponseMeta
+	_meta60, _err = p.Client_().Call(ctx, "cloneTable", &_args59, &_result61)
+	p.SetLastResponseMeta_(_meta60)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result57.Failure != nil:
-		return _result57.Failure
+	case _result61.Failure != nil:
+		return _result61.Failure
 	}
 
 	return nil
@@ -5901,18 +7065,18 @@ func (p *AdminServiceClient) CloneTable(ctx context.Context, srcTableName string
 // Parameters:
 //   - TableName
 func (p *AdminServiceClient) DisableTable(ctx context.Context, tableName string) (_err error) {
-	var _args58 AdminServiceDisableTableArgs
-	_args58.TableName = tableName
-	var _result60 AdminServiceDisableTableResult
-	var _meta59 thrift.ResponseMeta
-	_meta59, _err = p.Client_().Call(ctx, "disableTable", &_args58, &_result60)
-	p.SetLastResponseMeta_(_meta59)
+	var _args62 AdminServiceDisableTableArgs
+	_args62.TableName = tableName
+	var _result64 AdminServiceDisableTableResult
+	var _meta63 thrift.ResponseMeta
+	_meta63, _err = p.Client_().Call(ctx, "disableTable", &_args62, &_result64)
+	p.SetLastResponseMeta_(_meta63)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result60.Failure != nil:
-		return _result60.Failure
+	case _result64.Failure != nil:
+		return _result64.Failure
 	}
 
 	return nil
@@ -5921,18 +7085,18 @@ func (p *AdminServiceClient) DisableTable(ctx context.Context, tableName string)
 // Parameters:
 //   - TableName
 func (p *AdminServiceClient) EnableTable(ctx context.Context, tableName string) (_err error) {
-	var _args61 AdminServiceEnableTableArgs
-	_args61.TableName = tableName
-	var _result63 AdminServiceEnableTableResult
-	var _meta62 thrift.ResponseMeta
-	_meta62, _err = p.Client_().Call(ctx, "enableTable", &_args61, &_result63)
-	p.SetLastResponseMeta_(_meta62)
+	var _args65 AdminServiceEnableTableArgs
+	_args65.TableName = tableName
+	var _result67 AdminServiceEnableTableResult
+	var _meta66 thrift.ResponseMeta
+	_meta66, _err = p.Client_().Call(ctx, "enableTable", &_args65, &_result67)
+	p.SetLastResponseMeta_(_meta66)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result63.Failure != nil:
-		return _result63.Failure
+	case _result67.Failure != nil:
+		return _result67.Failure
 	}
 
 	return nil
@@ -5941,34 +7105,11 @@ func (p *AdminServiceClient) EnableTable(ctx context.Context, tableName string) 
 // Parameters:
 //   - TableName
 func (p *AdminServiceClient) DescribeTable(ctx context.Context, tableName string) (_r *TableSpec, _err error) {
-	var _args64 AdminServiceDescribeTableArgs
-	_args64.TableName = tableName
-	var _result66 AdminServiceDescribeTableResult
-	var _meta65 thrift.ResponseMeta
-	_meta65, _err = p.Client_().Call(ctx, "describeTable", &_args64, &_result66)
-	p.SetLastResponseMeta_(_meta65)
-	if _err != nil {
-		return
-	}
-	switch {
-	case _result66.Failure != nil:
-		return _r, _result66.Failure
-	}
-
-	if _ret67 := _result66.GetSuccess(); _ret67 != nil {
-		return _ret67, nil
-	}
-	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "describeTable failed: unknown result")
-}
-
-// Parameters:
-//   - TableName
-func (p *AdminServiceClient) GetTableStatus(ctx context.Context, tableName string) (_r *TableStatus, _err error) {
-	var _args68 AdminServiceGetTableStatusArgs
+	var _args68 AdminServiceDescribeTableArgs
 	_args68.TableName = tableName
-	var _result70 AdminServiceGetTableStatusResult
+	var _result70 AdminServiceDescribeTableResult
 	var _meta69 thrift.ResponseMeta
-	_meta69, _err = p.Client_().Call(ctx, "getTableStatus", &_args68, &_result70)
+	_meta69, _err = p.Client_().Call(ctx, "describeTable", &_args68, &_result70)
 	p.SetLastResponseMeta_(_meta69)
 	if _err != nil {
 		return
@@ -5981,17 +7122,17 @@ func (p *AdminServiceClient) GetTableStatus(ctx context.Context, tableName strin
 	if _ret71 := _result70.GetSuccess(); _ret71 != nil {
 		return _ret71, nil
 	}
-	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getTableStatus failed: unknown result")
+	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "describeTable failed: unknown result")
 }
 
 // Parameters:
 //   - TableName
-func (p *AdminServiceClient) GetTableState(ctx context.Context, tableName string) (_r TableState, _err error) {
-	var _args72 AdminServiceGetTableStateArgs
+func (p *AdminServiceClient) GetTableStatus(ctx context.Context, tableName string) (_r *TableStatus, _err error) {
+	var _args72 AdminServiceGetTableStatusArgs
 	_args72.TableName = tableName
-	var _result74 AdminServiceGetTableStateResult
+	var _result74 AdminServiceGetTableStatusResult
 	var _meta73 thrift.ResponseMeta
-	_meta73, _err = p.Client_().Call(ctx, "getTableState", &_args72, &_result74)
+	_meta73, _err = p.Client_().Call(ctx, "getTableStatus", &_args72, &_result74)
 	p.SetLastResponseMeta_(_meta73)
 	if _err != nil {
 		return
@@ -6001,7 +7142,30 @@ func (p *AdminServiceClient) GetTableState(ctx context.Context, tableName string
 		return _r, _result74.Failure
 	}
 
-	return _result74.GetSuccess(), nil
+	if _ret75 := _result74.GetSuccess(); _ret75 != nil {
+		return _ret75, nil
+	}
+	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getTableStatus failed: unknown result")
+}
+
+// Parameters:
+//   - TableName
+func (p *AdminServiceClient) GetTableState(ctx context.Context, tableName string) (_r TableState, _err error) {
+	var _args76 AdminServiceGetTableStateArgs
+	_args76.TableName = tableName
+	var _result78 AdminServiceGetTableStateResult
+	var _meta77 thrift.ResponseMeta
+	_meta77, _err = p.Client_().Call(ctx, "getTableState", &_args76, &_result78)
+	p.SetLastResponseMeta_(_meta77)
+	if _err != nil {
+		return
+	}
+	switch {
+	case _result78.Failure != nil:
+		return _r, _result78.Failure
+	}
+
+	return _result78.GetSuccess(), nil
 }
 
 // Parameters:
@@ -6009,23 +7173,23 @@ func (p *AdminServiceClient) GetTableState(ctx context.Context, tableName string
 //   - StartKey
 //   - StopKey
 func (p *AdminServiceClient) GetTableSplits(ctx context.Context, tableName string, startKey map[string]*Datum, stopKey map[string]*Datum) (_r []*TableSplit, _err error) {
-	var _args75 AdminServiceGetTableSplitsArgs
-	_args75.TableName = tableName
-	_args75.StartKey = startKey
-	_args75.StopKey = stopKey
-	var _result77 AdminServiceGetTableSplitsResult
-	var _meta76 thrift.ResponseMeta
-	_meta76, _err = p.Client_().Call(ctx, "getTableSplits", &_args75, &_result77)
-	p.SetLastResponseMeta_(_meta76)
+	var _args79 AdminServiceGetTableSplitsArgs
+	_args79.TableName = tableName
+	_args79.StartKey = startKey
+	_args79.StopKey = stopKey
+	var _result81 AdminServiceGetTableSplitsResult
+	var _meta80 thrift.ResponseMeta
+	_meta80, _err = p.Client_().Call(ctx, "getTableSplits", &_args79, &_result81)
+	p.SetLastResponseMeta_(_meta80)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result77.Failure != nil:
-		return _r, _result77.Failure
+	case _result81.Failure != nil:
+		return _r, _result81.Failure
 	}
 
-	return _result77.GetSuccess(), nil
+	return _result81.GetSuccess(), nil
 }
 
 // Parameters:
@@ -6034,57 +7198,34 @@ func (p *AdminServiceClient) GetTableSplits(ctx context.Context, tableName strin
 //   - StartKey
 //   - StopKey
 func (p *AdminServiceClient) GetIndexTableSplits(ctx context.Context, tableName string, indexName string, startKey map[string]*Datum, stopKey map[string]*Datum) (_r []*TableSplit, _err error) {
-	var _args78 AdminServiceGetIndexTableSplitsArgs
-	_args78.TableName = tableName
-	_args78.IndexName = indexName
-	_args78.StartKey = startKey
-	_args78.StopKey = stopKey
-	var _result80 AdminServiceGetIndexTableSplitsResult
-	var _meta79 thrift.ResponseMeta
-	_meta79, _err = p.Client_().Call(ctx, "getIndexTableSplits", &_args78, &_result80)
-	p.SetLastResponseMeta_(_meta79)
+	var _args82 AdminServiceGetIndexTableSplitsArgs
+	_args82.TableName = tableName
+	_args82.IndexName = indexName
+	_args82.StartKey = startKey
+	_args82.StopKey = stopKey
+	var _result84 AdminServiceGetIndexTableSplitsResult
+	var _meta83 thrift.ResponseMeta
+	_meta83, _err = p.Client_().Call(ctx, "getIndexTableSplits", &_args82, &_result84)
+	p.SetLastResponseMeta_(_meta83)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result80.Failure != nil:
-		return _r, _result80.Failure
+	case _result84.Failure != nil:
+		return _r, _result84.Failure
 	}
 
-	return _result80.GetSuccess(), nil
+	return _result84.GetSuccess(), nil
 }
 
 // Parameters:
 //   - Query
 func (p *AdminServiceClient) QueryMetric(ctx context.Context, query *MetricQueryRequest) (_r *TimeSeriesData, _err error) {
-	var _args81 AdminServiceQueryMetricArgs
-	_args81.Query = query
-	var _result83 AdminServiceQueryMetricResult
-	var _meta82 thrift.ResponseMeta
-	_meta82, _err = p.Client_().Call(ctx, "queryMetric", &_args81, &_result83)
-	p.SetLastResponseMeta_(_meta82)
-	if _err != nil {
-		return
-	}
-	switch {
-	case _result83.Failure != nil:
-		return _r, _result83.Failure
-	}
-
-	if _ret84 := _result83.GetSuccess(); _ret84 != nil {
-		return _ret84, nil
-	}
-	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "queryMetric failed: unknown result")
-}
-
-// Parameters:
-//   - Queries
-func (p *AdminServiceClient) QueryMetrics(ctx context.Context, queries []*MetricQueryRequest) (_r []*TimeSeriesData, _err error) {
-	var _args85 AdminServiceQueryMetricsArgs
-	_args85.Queries = queries
-	var _result87 AdminServiceQueryMetricsResult
+	var _args85 AdminServiceQueryMetricArgs
+	_args85.Query = query
+	var _result87 AdminServiceQueryMetricResult
 	var _meta86 thrift.ResponseMeta
-	_meta86, _err = p.Client_().Call(ctx, "queryMetrics", &_args85, &_result87)
+	_meta86, _err = p.Client_().Call(ctx, "queryMetric", &_args85, &_result87)
 	p.SetLastResponseMeta_(_meta86)
 	if _err != nil {
 		return
@@ -6094,24 +7235,47 @@ func (p *AdminServiceClient) QueryMetrics(ctx context.Context, queries []*Metric
 		return _r, _result87.Failure
 	}
 
-	return _result87.GetSuccess(), nil
+	if _ret88 := _result87.GetSuccess(); _ret88 != nil {
+		return _ret88, nil
+	}
+	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "queryMetric failed: unknown result")
 }
 
-func (p *AdminServiceClient) FindAllAppInfo(ctx context.Context) (_r []*AppInfo, _err error) {
-	var _args88 AdminServiceFindAllAppInfoArgs
-	var _result90 AdminServiceFindAllAppInfoResult
-	var _meta89 thrift.ResponseMeta
-	_meta89, _err = p.Client_().Call(ctx, "findAllAppInfo", &_args88, &_result90)
-	p.SetLastResponseMeta_(_meta89)
+// Parameters:
+//   - Queries
+func (p *AdminServiceClient) QueryMetrics(ctx context.Context, queries []*MetricQueryRequest) (_r []*TimeSeriesData, _err error) {
+	var _args89 AdminServiceQueryMetricsArgs
+	_args89.Queries = queries
+	var _result91 AdminServiceQueryMetricsResult
+	var _meta90 thrift.ResponseMeta
+	_meta90, _err = p.Client_().Call(ctx, "queryMetrics", &_args89, &_result91)
+	p.SetLastResponseMeta_(_meta90)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result90.Failure != nil:
-		return _r, _result90.Failure
+	case _result91.Failure != nil:
+		return _r, _result91.Failure
 	}
 
-	return _result90.GetSuccess(), nil
+	return _result91.GetSuccess(), nil
+}
+
+func (p *AdminServiceClient) FindAllAppInfo(ctx context.Context) (_r []*AppInfo, _err error) {
+	var _args92 AdminServiceFindAllAppInfoArgs
+	var _result94 AdminServiceFindAllAppInfoResult
+	var _meta93 thrift.ResponseMeta
+	_meta93, _err = p.Client_().Call(ctx, "findAllAppInfo", &_args92, &_result94)
+	p.SetLastResponseMeta_(_meta93)
+	if _err != nil {
+		return
+	}
+	switch {
+	case _result94.Failure != nil:
+		return _r, _result94.Failure
+	}
+
+	return _result94.GetSuccess(), nil
 }
 
 // Bytes.
@@ -6119,21 +7283,21 @@ func (p *AdminServiceClient) FindAllAppInfo(ctx context.Context) (_r []*AppInfo,
 // Parameters:
 //   - TableName
 func (p *AdminServiceClient) GetTableSize(ctx context.Context, tableName string) (_r int64, _err error) {
-	var _args91 AdminServiceGetTableSizeArgs
-	_args91.TableName = tableName
-	var _result93 AdminServiceGetTableSizeResult
-	var _meta92 thrift.ResponseMeta
-	_meta92, _err = p.Client_().Call(ctx, "getTableSize", &_args91, &_result93)
-	p.SetLastResponseMeta_(_meta92)
+	var _args95 AdminServiceGetTableSizeArgs
+	_args95.TableName = tableName
+	var _result97 AdminServiceGetTableSizeResult
+	var _meta96 thrift.ResponseMeta
+	_meta96, _err = p.Client_().Call(ctx, "getTableSize", &_args95, &_result97)
+	p.SetLastResponseMeta_(_meta96)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result93.Failure != nil:
-		return _r, _result93.Failure
+	case _result97.Failure != nil:
+		return _r, _result97.Failure
 	}
 
-	return _result93.GetSuccess(), nil
+	return _result97.GetSuccess(), nil
 }
 
 // Accepted on every path, and discarded.
@@ -6141,18 +7305,18 @@ func (p *AdminServiceClient) GetTableSize(ctx context.Context, tableName string)
 // Parameters:
 //   - ClientMetrics
 func (p *AdminServiceClient) PutClientMetrics(ctx context.Context, clientMetrics *ClientMetrics) (_err error) {
-	var _args94 AdminServicePutClientMetricsArgs
-	_args94.ClientMetrics = clientMetrics
-	var _result96 AdminServicePutClientMetricsResult
-	var _meta95 thrift.ResponseMeta
-	_meta95, _err = p.Client_().Call(ctx, "putClientMetrics", &_args94, &_result96)
-	p.SetLastResponseMeta_(_meta95)
+	var _args98 AdminServicePutClientMetricsArgs
+	_args98.ClientMetrics = clientMetrics
+	var _result100 AdminServicePutClientMetricsResult
+	var _meta99 thrift.ResponseMeta
+	_meta99, _err = p.Client_().Call(ctx, "putClientMetrics", &_args98, &_result100)
+	p.SetLastResponseMeta_(_meta99)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result96.Failure != nil:
-		return _result96.Failure
+	case _result100.Failure != nil:
+		return _result100.Failure
 	}
 
 	return nil
@@ -6162,19 +7326,19 @@ func (p *AdminServiceClient) PutClientMetrics(ctx context.Context, clientMetrics
 //   - PhoneNumber
 //   - SpaceId
 func (p *AdminServiceClient) SubscribePhoneAlert(ctx context.Context, phoneNumber string, spaceId string) (_err error) {
-	var _args97 AdminServiceSubscribePhoneAlertArgs
-	_args97.PhoneNumber = phoneNumber
-	_args97.SpaceId = spaceId
-	var _result99 AdminServiceSubscribePhoneAlertResult
-	var _meta98 thrift.ResponseMeta
-	_meta98, _err = p.Client_().Call(ctx, "subscribePhoneAlert", &_args97, &_result99)
-	p.SetLastResponseMeta_(_meta98)
+	var _args101 AdminServiceSubscribePhoneAlertArgs
+	_args101.PhoneNumber = phoneNumber
+	_args101.SpaceId = spaceId
+	var _result103 AdminServiceSubscribePhoneAlertResult
+	var _meta102 thrift.ResponseMeta
+	_meta102, _err = p.Client_().Call(ctx, "subscribePhoneAlert", &_args101, &_result103)
+	p.SetLastResponseMeta_(_meta102)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result99.Failure != nil:
-		return _result99.Failure
+	case _result103.Failure != nil:
+		return _result103.Failure
 	}
 
 	return nil
@@ -6184,19 +7348,19 @@ func (p *AdminServiceClient) SubscribePhoneAlert(ctx context.Context, phoneNumbe
 //   - PhoneNumber
 //   - SpaceId
 func (p *AdminServiceClient) UnsubscribePhoneAlert(ctx context.Context, phoneNumber string, spaceId string) (_err error) {
-	var _args100 AdminServiceUnsubscribePhoneAlertArgs
-	_args100.PhoneNumber = phoneNumber
-	_args100.SpaceId = spaceId
-	var _result102 AdminServiceUnsubscribePhoneAlertResult
-	var _meta101 thrift.ResponseMeta
-	_meta101, _err = p.Client_().Call(ctx, "unsubscribePhoneAlert", &_args100, &_result102)
-	p.SetLastResponseMeta_(_meta101)
+	var _args104 AdminServiceUnsubscribePhoneAlertArgs
+	_args104.PhoneNumber = phoneNumber
+	_args104.SpaceId = spaceId
+	var _result106 AdminServiceUnsubscribePhoneAlertResult
+	var _meta105 thrift.ResponseMeta
+	_meta105, _err = p.Client_().Call(ctx, "unsubscribePhoneAlert", &_args104, &_result106)
+	p.SetLastResponseMeta_(_meta105)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result102.Failure != nil:
-		return _result102.Failure
+	case _result106.Failure != nil:
+		return _result106.Failure
 	}
 
 	return nil
@@ -6206,19 +7370,19 @@ func (p *AdminServiceClient) UnsubscribePhoneAlert(ctx context.Context, phoneNum
 //   - Email
 //   - SpaceId
 func (p *AdminServiceClient) SubscribeEmailAlert(ctx context.Context, email string, spaceId string) (_err error) {
-	var _args103 AdminServiceSubscribeEmailAlertArgs
-	_args103.Email = email
-	_args103.SpaceId = spaceId
-	var _result105 AdminServiceSubscribeEmailAlertResult
-	var _meta104 thrift.ResponseMeta
-	_meta104, _err = p.Client_().Call(ctx, "subscribeEmailAlert", &_args103, &_result105)
-	p.SetLastResponseMeta_(_meta104)
+	var _args107 AdminServiceSubscribeEmailAlertArgs
+	_args107.Email = email
+	_args107.SpaceId = spaceId
+	var _result109 AdminServiceSubscribeEmailAlertResult
+	var _meta108 thrift.ResponseMeta
+	_meta108, _err = p.Client_().Call(ctx, "subscribeEmailAlert", &_args107, &_result109)
+	p.SetLastResponseMeta_(_meta108)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result105.Failure != nil:
-		return _result105.Failure
+	case _result109.Failure != nil:
+		return _result109.Failure
 	}
 
 	return nil
@@ -6228,19 +7392,19 @@ func (p *AdminServiceClient) SubscribeEmailAlert(ctx context.Context, email stri
 //   - Email
 //   - SpaceId
 func (p *AdminServiceClient) UnsubscribeEmailAlert(ctx context.Context, email string, spaceId string) (_err error) {
-	var _args106 AdminServiceUnsubscribeEmailAlertArgs
-	_args106.Email = email
-	_args106.SpaceId = spaceId
-	var _result108 AdminServiceUnsubscribeEmailAlertResult
-	var _meta107 thrift.ResponseMeta
-	_meta107, _err = p.Client_().Call(ctx, "unsubscribeEmailAlert", &_args106, &_result108)
-	p.SetLastResponseMeta_(_meta107)
+	var _args110 AdminServiceUnsubscribeEmailAlertArgs
+	_args110.Email = email
+	_args110.SpaceId = spaceId
+	var _result112 AdminServiceUnsubscribeEmailAlertResult
+	var _meta111 thrift.ResponseMeta
+	_meta111, _err = p.Client_().Call(ctx, "unsubscribeEmailAlert", &_args110, &_result112)
+	p.SetLastResponseMeta_(_meta111)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result108.Failure != nil:
-		return _result108.Failure
+	case _result112.Failure != nil:
+		return _result112.Failure
 	}
 
 	return nil
@@ -6249,41 +7413,41 @@ func (p *AdminServiceClient) UnsubscribeEmailAlert(ctx context.Context, email st
 // Parameters:
 //   - SpaceId
 func (p *AdminServiceClient) ListSubscribedPhone(ctx context.Context, spaceId string) (_r []string, _err error) {
-	var _args109 AdminServiceListSubscribedPhoneArgs
-	_args109.SpaceId = spaceId
-	var _result111 AdminServiceListSubscribedPhoneResult
-	var _meta110 thrift.ResponseMeta
-	_meta110, _err = p.Client_().Call(ctx, "listSubscribedPhone", &_args109, &_result111)
-	p.SetLastResponseMeta_(_meta110)
+	var _args113 AdminServiceListSubscribedPhoneArgs
+	_args113.SpaceId = spaceId
+	var _result115 AdminServiceListSubscribedPhoneResult
+	var _meta114 thrift.ResponseMeta
+	_meta114, _err = p.Client_().Call(ctx, "listSubscribedPhone", &_args113, &_result115)
+	p.SetLastResponseMeta_(_meta114)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result111.Failure != nil:
-		return _r, _result111.Failure
+	case _result115.Failure != nil:
+		return _r, _result115.Failure
 	}
 
-	return _result111.GetSuccess(), nil
+	return _result115.GetSuccess(), nil
 }
 
 // Parameters:
 //   - SpaceId
 func (p *AdminServiceClient) ListSubscribedEmail(ctx context.Context, spaceId string) (_r []string, _err error) {
-	var _args112 AdminServiceListSubscribedEmailArgs
-	_args112.SpaceId = spaceId
-	var _result114 AdminServiceListSubscribedEmailResult
-	var _meta113 thrift.ResponseMeta
-	_meta113, _err = p.Client_().Call(ctx, "listSubscribedEmail", &_args112, &_result114)
-	p.SetLastResponseMeta_(_meta113)
+	var _args116 AdminServiceListSubscribedEmailArgs
+	_args116.SpaceId = spaceId
+	var _result118 AdminServiceListSubscribedEmailResult
+	var _meta117 thrift.ResponseMeta
+	_meta117, _err = p.Client_().Call(ctx, "listSubscribedEmail", &_args116, &_result118)
+	p.SetLastResponseMeta_(_meta117)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result114.Failure != nil:
-		return _r, _result114.Failure
+	case _result118.Failure != nil:
+		return _r, _result118.Failure
 	}
 
-	return _result114.GetSuccess(), nil
+	return _result118.GetSuccess(), nil
 }
 
 // Parameters:
@@ -6291,42 +7455,42 @@ func (p *AdminServiceClient) ListSubscribedEmail(ctx context.Context, spaceId st
 //   - StartDate
 //   - StopDate
 func (p *AdminServiceClient) GetTableHistorySize(ctx context.Context, tableName string, startDate int64, stopDate int64) (_r map[int64]int64, _err error) {
-	var _args115 AdminServiceGetTableHistorySizeArgs
-	_args115.TableName = tableName
-	_args115.StartDate = startDate
-	_args115.StopDate = stopDate
-	var _result117 AdminServiceGetTableHistorySizeResult
-	var _meta116 thrift.ResponseMeta
-	_meta116, _err = p.Client_().Call(ctx, "getTableHistorySize", &_args115, &_result117)
-	p.SetLastResponseMeta_(_meta116)
+	var _args119 AdminServiceGetTableHistorySizeArgs
+	_args119.TableName = tableName
+	_args119.StartDate = startDate
+	_args119.StopDate = stopDate
+	var _result121 AdminServiceGetTableHistorySizeResult
+	var _meta120 thrift.ResponseMeta
+	_meta120, _err = p.Client_().Call(ctx, "getTableHistorySize", &_args119, &_result121)
+	p.SetLastResponseMeta_(_meta120)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result117.Failure != nil:
-		return _r, _result117.Failure
+	case _result121.Failure != nil:
+		return _r, _result121.Failure
 	}
 
-	return _result117.GetSuccess(), nil
+	return _result121.GetSuccess(), nil
 }
 
 // Parameters:
 //   - SrcName
 //   - DestName
 func (p *AdminServiceClient) RenameTable(ctx context.Context, srcName string, destName string) (_err error) {
-	var _args118 AdminServiceRenameTableArgs
-	_args118.SrcName = srcName
-	_args118.DestName = destName
-	var _result120 AdminServiceRenameTableResult
-	var _meta119 thrift.ResponseMeta
-	_meta119, _err = p.Client_().Call(ctx, "renameTable", &_args118, &_result120)
-	p.SetLastResponseMeta_(_meta119)
+	var _args122 AdminServiceRenameTableArgs
+	_args122.SrcName = srcName
+	_args122.DestName = destName
+	var _result124 AdminServiceRenameTableResult
+	var _meta123 thrift.ResponseMeta
+	_meta123, _err = p.Client_().Call(ctx, "renameTable", &_args122, &_result124)
+	p.SetLastResponseMeta_(_meta123)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result120.Failure != nil:
-		return _result120.Failure
+	case _result124.Failure != nil:
+		return _result124.Failure
 	}
 
 	return nil
@@ -6335,22 +7499,22 @@ func (p *AdminServiceClient) RenameTable(ctx context.Context, srcName string, de
 // Parameters:
 //   - TableName
 func (p *AdminServiceClient) ListSnapshots(ctx context.Context, tableName string) (_r *TableSnapshots, _err error) {
-	var _args121 AdminServiceListSnapshotsArgs
-	_args121.TableName = tableName
-	var _result123 AdminServiceListSnapshotsResult
-	var _meta122 thrift.ResponseMeta
-	_meta122, _err = p.Client_().Call(ctx, "listSnapshots", &_args121, &_result123)
-	p.SetLastResponseMeta_(_meta122)
+	var _args125 AdminServiceListSnapshotsArgs
+	_args125.TableName = tableName
+	var _result127 AdminServiceListSnapshotsResult
+	var _meta126 thrift.ResponseMeta
+	_meta126, _err = p.Client_().Call(ctx, "listSnapshots", &_args125, &_result127)
+	p.SetLastResponseMeta_(_meta126)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result123.Failure != nil:
-		return _r, _result123.Failure
+	case _result127.Failure != nil:
+		return _r, _result127.Failure
 	}
 
-	if _ret124 := _result123.GetSuccess(); _ret124 != nil {
-		return _ret124, nil
+	if _ret128 := _result127.GetSuccess(); _ret128 != nil {
+		return _ret128, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "listSnapshots failed: unknown result")
 }
@@ -6359,19 +7523,19 @@ func (p *AdminServiceClient) ListSnapshots(ctx context.Context, tableName string
 //   - TableName
 //   - SnapshotName
 func (p *AdminServiceClient) SnapshotTable(ctx context.Context, tableName string, snapshotName string) (_err error) {
-	var _args125 AdminServiceSnapshotTableArgs
-	_args125.TableName = tableName
-	_args125.SnapshotName = snapshotName
-	var _result127 AdminServiceSnapshotTableResult
-	var _meta126 thrift.ResponseMeta
-	_meta126, _err = p.Client_().Call(ctx, "snapshotTable", &_args125, &_result127)
-	p.SetLastResponseMeta_(_meta126)
+	var _args129 AdminServiceSnapshotTableArgs
+	_args129.TableName = tableName
+	_args129.SnapshotName = snapshotName
+	var _result131 AdminServiceSnapshotTableResult
+	var _meta130 thrift.ResponseMeta
+	_meta130, _err = p.Client_().Call(ctx, "snapshotTable", &_args129, &_result131)
+	p.SetLastResponseMeta_(_meta130)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result127.Failure != nil:
-		return _result127.Failure
+	case _result131.Failure != nil:
+		return _result131.Failure
 	}
 
 	return nil
@@ -6381,19 +7545,19 @@ func (p *AdminServiceClient) SnapshotTable(ctx context.Context, tableName string
 //   - TableName
 //   - SnapshotName
 func (p *AdminServiceClient) DeleteSnapshot(ctx context.Context, tableName string, snapshotName string) (_err error) {
-	var _args128 AdminServiceDeleteSnapshotArgs
-	_args128.TableName = tableName
-	_args128.SnapshotName = snapshotName
-	var _result130 AdminServiceDeleteSnapshotResult
-	var _meta129 thrift.ResponseMeta
-	_meta129, _err = p.Client_().Call(ctx, "deleteSnapshot", &_args128, &_result130)
-	p.SetLastResponseMeta_(_meta129)
+	var _args132 AdminServiceDeleteSnapshotArgs
+	_args132.TableName = tableName
+	_args132.SnapshotName = snapshotName
+	var _result134 AdminServiceDeleteSnapshotResult
+	var _meta133 thrift.ResponseMeta
+	_meta133, _err = p.Client_().Call(ctx, "deleteSnapshot", &_args132, &_result134)
+	p.SetLastResponseMeta_(_meta133)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result130.Failure != nil:
-		return _result130.Failure
+	case _result134.Failure != nil:
+		return _result134.Failure
 	}
 
 	return nil
@@ -6407,21 +7571,21 @@ func (p *AdminServiceClient) DeleteSnapshot(ctx context.Context, tableName strin
 //   - DestTableName
 //   - SnapshotType
 func (p *AdminServiceClient) RestoreSnapshot(ctx context.Context, tableName string, snapshotName string, destTableName string, snapshotType SnapshotType) (_err error) {
-	var _args131 AdminServiceRestoreSnapshotArgs
-	_args131.TableName = tableName
-	_args131.SnapshotName = snapshotName
-	_args131.DestTableName = destTableName
-	_args131.SnapshotType = snapshotType
-	var _result133 AdminServiceRestoreSnapshotResult
-	var _meta132 thrift.ResponseMeta
-	_meta132, _err = p.Client_().Call(ctx, "restoreSnapshot", &_args131, &_result133)
-	p.SetLastResponseMeta_(_meta132)
+	var _args135 AdminServiceRestoreSnapshotArgs
+	_args135.TableName = tableName
+	_args135.SnapshotName = snapshotName
+	_args135.DestTableName = destTableName
+	_args135.SnapshotType = snapshotType
+	var _result137 AdminServiceRestoreSnapshotResult
+	var _meta136 thrift.ResponseMeta
+	_meta136, _err = p.Client_().Call(ctx, "restoreSnapshot", &_args135, &_result137)
+	p.SetLastResponseMeta_(_meta136)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result133.Failure != nil:
-		return _result133.Failure
+	case _result137.Failure != nil:
+		return _result137.Failure
 	}
 
 	return nil
@@ -6430,40 +7594,40 @@ func (p *AdminServiceClient) RestoreSnapshot(ctx context.Context, tableName stri
 // Parameters:
 //   - SpaceId
 func (p *AdminServiceClient) ListAllSnapshots(ctx context.Context, spaceId string) (_r []*SnapshotTableView, _err error) {
-	var _args134 AdminServiceListAllSnapshotsArgs
-	_args134.SpaceId = spaceId
-	var _result136 AdminServiceListAllSnapshotsResult
-	var _meta135 thrift.ResponseMeta
-	_meta135, _err = p.Client_().Call(ctx, "listAllSnapshots", &_args134, &_result136)
-	p.SetLastResponseMeta_(_meta135)
+	var _args138 AdminServiceListAllSnapshotsArgs
+	_args138.SpaceId = spaceId
+	var _result140 AdminServiceListAllSnapshotsResult
+	var _meta139 thrift.ResponseMeta
+	_meta139, _err = p.Client_().Call(ctx, "listAllSnapshots", &_args138, &_result140)
+	p.SetLastResponseMeta_(_meta139)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result136.Failure != nil:
-		return _r, _result136.Failure
+	case _result140.Failure != nil:
+		return _r, _result140.Failure
 	}
 
-	return _result136.GetSuccess(), nil
+	return _result140.GetSuccess(), nil
 }
 
 // Parameters:
 //   - TableName
 //   - SnapshotName
 func (p *AdminServiceClient) CancelSnapshotTable(ctx context.Context, tableName string, snapshotName string) (_err error) {
-	var _args137 AdminServiceCancelSnapshotTableArgs
-	_args137.TableName = tableName
-	_args137.SnapshotName = snapshotName
-	var _result139 AdminServiceCancelSnapshotTableResult
-	var _meta138 thrift.ResponseMeta
-	_meta138, _err = p.Client_().Call(ctx, "cancelSnapshotTable", &_args137, &_result139)
-	p.SetLastResponseMeta_(_meta138)
+	var _args141 AdminServiceCancelSnapshotTableArgs
+	_args141.TableName = tableName
+	_args141.SnapshotName = snapshotName
+	var _result143 AdminServiceCancelSnapshotTableResult
+	var _meta142 thrift.ResponseMeta
+	_meta142, _err = p.Client_().Call(ctx, "cancelSnapshotTable", &_args141, &_result143)
+	p.SetLastResponseMeta_(_meta142)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result139.Failure != nil:
-		return _result139.Failure
+	case _result143.Failure != nil:
+		return _result143.Failure
 	}
 
 	return nil
@@ -6473,52 +7637,32 @@ func (p *AdminServiceClient) CancelSnapshotTable(ctx context.Context, tableName 
 //   - TableName
 //   - SnapshotName
 func (p *AdminServiceClient) GetSnapshotState(ctx context.Context, tableName string, snapshotName string) (_r SnapshotState, _err error) {
-	var _args140 AdminServiceGetSnapshotStateArgs
-	_args140.TableName = tableName
-	_args140.SnapshotName = snapshotName
-	var _result142 AdminServiceGetSnapshotStateResult
-	var _meta141 thrift.ResponseMeta
-	_meta141, _err = p.Client_().Call(ctx, "getSnapshotState", &_args140, &_result142)
-	p.SetLastResponseMeta_(_meta141)
+	var _args144 AdminServiceGetSnapshotStateArgs
+	_args144.TableName = tableName
+	_args144.SnapshotName = snapshotName
+	var _result146 AdminServiceGetSnapshotStateResult
+	var _meta145 thrift.ResponseMeta
+	_meta145, _err = p.Client_().Call(ctx, "getSnapshotState", &_args144, &_result146)
+	p.SetLastResponseMeta_(_meta145)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result142.Failure != nil:
-		return _r, _result142.Failure
+	case _result146.Failure != nil:
+		return _r, _result146.Failure
 	}
 
-	return _result142.GetSuccess(), nil
+	return _result146.GetSuccess(), nil
 }
 
 // Parameters:
 //   - SpaceId
 func (p *AdminServiceClient) GetQuotaInfo(ctx context.Context, spaceId string) (_r *QuotaInfo, _err error) {
-	var _args143 AdminServiceGetQuotaInfoArgs
-	_args143.SpaceId = spaceId
-	var _result145 AdminServiceGetQuotaInfoResult
-	var _meta144 thrift.ResponseMeta
-	_meta144, _err = p.Client_().Call(ctx, "getQuotaInfo", &_args143, &_result145)
-	p.SetLastResponseMeta_(_meta144)
-	if _err != nil {
-		return
-	}
-	switch {
-	case _result145.Failure != nil:
-		return _r, _result145.Failure
-	}
-
-	if _ret146 := _result145.GetSuccess(); _ret146 != nil {
-		return _ret146, nil
-	}
-	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getQuotaInfo failed: unknown result")
-}
-
-func (p *AdminServiceClient) GetDevelopId(ctx context.Context) (_r string, _err error) {
-	var _args147 AdminServiceGetDevelopIdArgs
-	var _result149 AdminServiceGetDevelopIdResult
+	var _args147 AdminServiceGetQuotaInfoArgs
+	_args147.SpaceId = spaceId
+	var _result149 AdminServiceGetQuotaInfoResult
 	var _meta148 thrift.ResponseMeta
-	_meta148, _err = p.Client_().Call(ctx, "getDevelopId", &_args147, &_result149)
+	_meta148, _err = p.Client_().Call(ctx, "getQuotaInfo", &_args147, &_result149)
 	p.SetLastResponseMeta_(_meta148)
 	if _err != nil {
 		return
@@ -6528,46 +7672,39 @@ func (p *AdminServiceClient) GetDevelopId(ctx context.Context) (_r string, _err 
 		return _r, _result149.Failure
 	}
 
-	return _result149.GetSuccess(), nil
+	if _ret150 := _result149.GetSuccess(); _ret150 != nil {
+		return _ret150, nil
+	}
+	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getQuotaInfo failed: unknown result")
+}
+
+func (p *AdminServiceClient) GetDevelopId(ctx context.Context) (_r string, _err error) {
+	var _args151 AdminServiceGetDevelopIdArgs
+	var _result153 AdminServiceGetDevelopIdResult
+	var _meta152 thrift.ResponseMeta
+	_meta152, _err = p.Client_().Call(ctx, "getDevelopId", &_args151, &_result153)
+	p.SetLastResponseMeta_(_meta152)
+	if _err != nil {
+		return
+	}
+	switch {
+	case _result153.Failure != nil:
+		return _r, _result153.Failure
+	}
+
+	return _result153.GetSuccess(), nil
 }
 
 // Parameters:
 //   - TableName
 //   - TopicName
 func (p *AdminServiceClient) GetLatestStreamCheckpoint(ctx context.Context, tableName string, topicName string) (_r *StreamCheckpoint, _err error) {
-	var _args150 AdminServiceGetLatestStreamCheckpointArgs
-	_args150.TableName = tableName
-	_args150.TopicName = topicName
-	var _result152 AdminServiceGetLatestStreamCheckpointResult
-	var _meta151 thrift.ResponseMeta
-	_meta151, _err = p.Client_().Call(ctx, "getLatestStreamCheckpoint", &_args150, &_result152)
-	p.SetLastResponseMeta_(_meta151)
-	if _err != nil {
-		return
-	}
-	switch {
-	case _result152.Failure != nil:
-		return _r, _result152.Failure
-	}
-
-	if _ret153 := _result152.GetSuccess(); _ret153 != nil {
-		return _ret153, nil
-	}
-	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getLatestStreamCheckpoint failed: unknown result")
-}
-
-// Parameters:
-//   - TableName
-//   - TopicName
-//   - Timestamp
-func (p *AdminServiceClient) GetFloorStreamCheckpoint(ctx context.Context, tableName string, topicName string, timestamp int64) (_r *StreamCheckpoint, _err error) {
-	var _args154 AdminServiceGetFloorStreamCheckpointArgs
+	var _args154 AdminServiceGetLatestStreamCheckpointArgs
 	_args154.TableName = tableName
 	_args154.TopicName = topicName
-	_args154.Timestamp = timestamp
-	var _result156 AdminServiceGetFloorStreamCheckpointResult
+	var _result156 AdminServiceGetLatestStreamCheckpointResult
 	var _meta155 thrift.ResponseMeta
-	_meta155, _err = p.Client_().Call(ctx, "getFloorStreamCheckpoint", &_args154, &_result156)
+	_meta155, _err = p.Client_().Call(ctx, "getLatestStreamCheckpoint", &_args154, &_result156)
 	p.SetLastResponseMeta_(_meta155)
 	if _err != nil {
 		return
@@ -6580,21 +7717,21 @@ func (p *AdminServiceClient) GetFloorStreamCheckpoint(ctx context.Context, table
 	if _ret157 := _result156.GetSuccess(); _ret157 != nil {
 		return _ret157, nil
 	}
-	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getFloorStreamCheckpoint failed: unknown result")
+	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getLatestStreamCheckpoint failed: unknown result")
 }
 
 // Parameters:
 //   - TableName
 //   - TopicName
 //   - Timestamp
-func (p *AdminServiceClient) GetCeilStreamCheckpoint(ctx context.Context, tableName string, topicName string, timestamp int64) (_r *StreamCheckpoint, _err error) {
-	var _args158 AdminServiceGetCeilStreamCheckpointArgs
+func (p *AdminServiceClient) GetFloorStreamCheckpoint(ctx context.Context, tableName string, topicName string, timestamp int64) (_r *StreamCheckpoint, _err error) {
+	var _args158 AdminServiceGetFloorStreamCheckpointArgs
 	_args158.TableName = tableName
 	_args158.TopicName = topicName
 	_args158.Timestamp = timestamp
-	var _result160 AdminServiceGetCeilStreamCheckpointResult
+	var _result160 AdminServiceGetFloorStreamCheckpointResult
 	var _meta159 thrift.ResponseMeta
-	_meta159, _err = p.Client_().Call(ctx, "getCeilStreamCheckpoint", &_args158, &_result160)
+	_meta159, _err = p.Client_().Call(ctx, "getFloorStreamCheckpoint", &_args158, &_result160)
 	p.SetLastResponseMeta_(_meta159)
 	if _err != nil {
 		return
@@ -6607,6 +7744,33 @@ func (p *AdminServiceClient) GetCeilStreamCheckpoint(ctx context.Context, tableN
 	if _ret161 := _result160.GetSuccess(); _ret161 != nil {
 		return _ret161, nil
 	}
+	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getFloorStreamCheckpoint failed: unknown result")
+}
+
+// Parameters:
+//   - TableName
+//   - TopicName
+//   - Timestamp
+func (p *AdminServiceClient) GetCeilStreamCheckpoint(ctx context.Context, tableName string, topicName string, timestamp int64) (_r *StreamCheckpoint, _err error) {
+	var _args162 AdminServiceGetCeilStreamCheckpointArgs
+	_args162.TableName = tableName
+	_args162.TopicName = topicName
+	_args162.Timestamp = timestamp
+	var _result164 AdminServiceGetCeilStreamCheckpointResult
+	var _meta163 thrift.ResponseMeta
+	_meta163, _err = p.Client_().Call(ctx, "getCeilStreamCheckpoint", &_args162, &_result164)
+	p.SetLastResponseMeta_(_meta163)
+	if _err != nil {
+		return
+	}
+	switch {
+	case _result164.Failure != nil:
+		return _r, _result164.Failure
+	}
+
+	if _ret165 := _result164.GetSuccess(); _ret165 != nil {
+		return _ret165, nil
+	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getCeilStreamCheckpoint failed: unknown result")
 }
 
@@ -6618,21 +7782,21 @@ func (p *AdminServiceClient) GetCeilStreamCheckpoint(ctx context.Context, tableN
 //   - TopicName
 //   - Timestamp
 func (p *AdminServiceClient) RecoverTable(ctx context.Context, srcTableName string, destTableName string, topicName string, timestamp int64) (_err error) {
-	var _args162 AdminServiceRecoverTableArgs
-	_args162.SrcTableName = srcTableName
-	_args162.DestTableName = destTableName
-	_args162.TopicName = topicName
-	_args162.Timestamp = timestamp
-	var _result164 AdminServiceRecoverTableResult
-	var _meta163 thrift.ResponseMeta
-	_meta163, _err = p.Client_().Call(ctx, "recoverTable", &_args162, &_result164)
-	p.SetLastResponseMeta_(_meta163)
+	var _args166 AdminServiceRecoverTableArgs
+	_args166.SrcTableName = srcTableName
+	_args166.DestTableName = destTableName
+	_args166.TopicName = topicName
+	_args166.Timestamp = timestamp
+	var _result168 AdminServiceRecoverTableResult
+	var _meta167 thrift.ResponseMeta
+	_meta167, _err = p.Client_().Call(ctx, "recoverTable", &_args166, &_result168)
+	p.SetLastResponseMeta_(_meta167)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result164.Failure != nil:
-		return _result164.Failure
+	case _result168.Failure != nil:
+		return _result168.Failure
 	}
 
 	return nil
@@ -6641,21 +7805,21 @@ func (p *AdminServiceClient) RecoverTable(ctx context.Context, srcTableName stri
 // Parameters:
 //   - SpaceId
 func (p *AdminServiceClient) ListAllDeletedTables(ctx context.Context, spaceId string) (_r []*TableInfo, _err error) {
-	var _args165 AdminServiceListAllDeletedTablesArgs
-	_args165.SpaceId = spaceId
-	var _result167 AdminServiceListAllDeletedTablesResult
-	var _meta166 thrift.ResponseMeta
-	_meta166, _err = p.Client_().Call(ctx, "listAllDeletedTables", &_args165, &_result167)
-	p.SetLastResponseMeta_(_meta166)
+	var _args169 AdminServiceListAllDeletedTablesArgs
+	_args169.SpaceId = spaceId
+	var _result171 AdminServiceListAllDeletedTablesResult
+	var _meta170 thrift.ResponseMeta
+	_meta170, _err = p.Client_().Call(ctx, "listAllDeletedTables", &_args169, &_result171)
+	p.SetLastResponseMeta_(_meta170)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result167.Failure != nil:
-		return _r, _result167.Failure
+	case _result171.Failure != nil:
+		return _r, _result171.Failure
 	}
 
-	return _result167.GetSuccess(), nil
+	return _result171.GetSuccess(), nil
 }
 
 // Brings back a dropped table.
@@ -6664,52 +7828,29 @@ func (p *AdminServiceClient) ListAllDeletedTables(ctx context.Context, spaceId s
 //   - DeletedTableName
 //   - DestTableName
 func (p *AdminServiceClient) RestoreTable(ctx context.Context, deletedTableName string, destTableName string) (_err error) {
-	var _args168 AdminServiceRestoreTableArgs
-	_args168.DeletedTableName = deletedTableName
-	_args168.DestTableName = destTableName
-	var _result170 AdminServiceRestoreTableResult
-	var _meta169 thrift.ResponseMeta
-	_meta169, _err = p.Client_().Call(ctx, "restoreTable", &_args168, &_result170)
-	p.SetLastResponseMeta_(_meta169)
+	var _args172 AdminServiceRestoreTableArgs
+	_args172.DeletedTableName = deletedTableName
+	_args172.DestTableName = destTableName
+	var _result174 AdminServiceRestoreTableResult
+	var _meta173 thrift.ResponseMeta
+	_meta173, _err = p.Client_().Call(ctx, "restoreTable", &_args172, &_result174)
+	p.SetLastResponseMeta_(_meta173)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result170.Failure != nil:
-		return _result170.Failure
+	case _result174.Failure != nil:
+		return _result174.Failure
 	}
 
 	return nil
 }
 
 func (p *AdminServiceClient) GetDefaultColdStandBy(ctx context.Context) (_r *ColdStandBy, _err error) {
-	var _args171 AdminServiceGetDefaultColdStandByArgs
-	var _result173 AdminServiceGetDefaultColdStandByResult
-	var _meta172 thrift.ResponseMeta
-	_meta172, _err = p.Client_().Call(ctx, "getDefaultColdStandBy", &_args171, &_result173)
-	p.SetLastResponseMeta_(_meta172)
-	if _err != nil {
-		return
-	}
-	switch {
-	case _result173.Failure != nil:
-		return _r, _result173.Failure
-	}
-
-	if _ret174 := _result173.GetSuccess(); _ret174 != nil {
-		return _ret174, nil
-	}
-	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getDefaultColdStandBy failed: unknown result")
-}
-
-// Parameters:
-//   - SpaceId
-func (p *AdminServiceClient) GetGrantRule(ctx context.Context, spaceId string) (_r *GrantRule, _err error) {
-	var _args175 AdminServiceGetGrantRuleArgs
-	_args175.SpaceId = spaceId
-	var _result177 AdminServiceGetGrantRuleResult
+	var _args175 AdminServiceGetDefaultColdStandByArgs
+	var _result177 AdminServiceGetDefaultColdStandByResult
 	var _meta176 thrift.ResponseMeta
-	_meta176, _err = p.Client_().Call(ctx, "getGrantRule", &_args175, &_result177)
+	_meta176, _err = p.Client_().Call(ctx, "getDefaultColdStandBy", &_args175, &_result177)
 	p.SetLastResponseMeta_(_meta176)
 	if _err != nil {
 		return
@@ -6722,6 +7863,29 @@ func (p *AdminServiceClient) GetGrantRule(ctx context.Context, spaceId string) (
 	if _ret178 := _result177.GetSuccess(); _ret178 != nil {
 		return _ret178, nil
 	}
+	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getDefaultColdStandBy failed: unknown result")
+}
+
+// Parameters:
+//   - SpaceId
+func (p *AdminServiceClient) GetGrantRule(ctx context.Context, spaceId string) (_r *GrantRule, _err error) {
+	var _args179 AdminServiceGetGrantRuleArgs
+	_args179.SpaceId = spaceId
+	var _result181 AdminServiceGetGrantRuleResult
+	var _meta180 thrift.ResponseMeta
+	_meta180, _err = p.Client_().Call(ctx, "getGrantRule", &_args179, &_result181)
+	p.SetLastResponseMeta_(_meta180)
+	if _err != nil {
+		return
+	}
+	switch {
+	case _result181.Failure != nil:
+		return _r, _result181.Failure
+	}
+
+	if _ret182 := _result181.GetSuccess(); _ret182 != nil {
+		return _ret182, nil
+	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "getGrantRule failed: unknown result")
 }
 
@@ -6729,19 +7893,19 @@ func (p *AdminServiceClient) GetGrantRule(ctx context.Context, spaceId string) (
 //   - SpaceId
 //   - GrantRule
 func (p *AdminServiceClient) SetGrantRule(ctx context.Context, spaceId string, grantRule *GrantRule) (_err error) {
-	var _args179 AdminServiceSetGrantRuleArgs
-	_args179.SpaceId = spaceId
-	_args179.GrantRule = grantRule
-	var _result181 AdminServiceSetGrantRuleResult
-	var _meta180 thrift.ResponseMeta
-	_meta180, _err = p.Client_().Call(ctx, "setGrantRule", &_args179, &_result181)
-	p.SetLastResponseMeta_(_meta180)
+	var _args183 AdminServiceSetGrantRuleArgs
+	_args183.SpaceId = spaceId
+	_args183.GrantRule = grantRule
+	var _result185 AdminServiceSetGrantRuleResult
+	var _meta184 thrift.ResponseMeta
+	_meta184, _err = p.Client_().Call(ctx, "setGrantRule", &_args183, &_result185)
+	p.SetLastResponseMeta_(_meta184)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result181.Failure != nil:
-		return _result181.Failure
+	case _result185.Failure != nil:
+		return _result185.Failure
 	}
 
 	return nil
@@ -6751,93 +7915,93 @@ func (p *AdminServiceClient) SetGrantRule(ctx context.Context, spaceId string, g
 //   - TableName
 //   - SpaceId
 func (p *AdminServiceClient) SetSpaceId(ctx context.Context, tableName string, spaceId string) (_err error) {
-	var _args182 AdminServiceSetSpaceIdArgs
-	_args182.TableName = tableName
-	_args182.SpaceId = spaceId
-	var _result184 AdminServiceSetSpaceIdResult
-	var _meta183 thrift.ResponseMeta
-	_meta183, _err = p.Client_().Call(ctx, "setSpaceId", &_args182, &_result184)
-	p.SetLastResponseMeta_(_meta183)
+	var _args186 AdminServiceSetSpaceIdArgs
+	_args186.TableName = tableName
+	_args186.SpaceId = spaceId
+	var _result188 AdminServiceSetSpaceIdResult
+	var _meta187 thrift.ResponseMeta
+	_meta187, _err = p.Client_().Call(ctx, "setSpaceId", &_args186, &_result188)
+	p.SetLastResponseMeta_(_meta187)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result184.Failure != nil:
-		return _result184.Failure
+	case _result188.Failure != nil:
+		return _result188.Failure
 	}
 
 	return nil
 }
 
 func (p *AdminServiceClient) GetApplyList(ctx context.Context) (_r []*QuotaApply, _err error) {
-	var _args185 AdminServiceGetApplyListArgs
-	var _result187 AdminServiceGetApplyListResult
-	var _meta186 thrift.ResponseMeta
-	_meta186, _err = p.Client_().Call(ctx, "getApplyList", &_args185, &_result187)
-	p.SetLastResponseMeta_(_meta186)
+	var _args189 AdminServiceGetApplyListArgs
+	var _result191 AdminServiceGetApplyListResult
+	var _meta190 thrift.ResponseMeta
+	_meta190, _err = p.Client_().Call(ctx, "getApplyList", &_args189, &_result191)
+	p.SetLastResponseMeta_(_meta190)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result187.Failure != nil:
-		return _r, _result187.Failure
+	case _result191.Failure != nil:
+		return _r, _result191.Failure
 	}
 
-	return _result187.GetSuccess(), nil
+	return _result191.GetSuccess(), nil
 }
 
 // Parameters:
 //   - QuotaApply
 func (p *AdminServiceClient) ApplyQuota(ctx context.Context, quotaApply *QuotaApply) (_err error) {
-	var _args188 AdminServiceApplyQuotaArgs
-	_args188.QuotaApply = quotaApply
-	var _result190 AdminServiceApplyQuotaResult
-	var _meta189 thrift.ResponseMeta
-	_meta189, _err = p.Client_().Call(ctx, "applyQuota", &_args188, &_result190)
-	p.SetLastResponseMeta_(_meta189)
+	var _args192 AdminServiceApplyQuotaArgs
+	_args192.QuotaApply = quotaApply
+	var _result194 AdminServiceApplyQuotaResult
+	var _meta193 thrift.ResponseMeta
+	_meta193, _err = p.Client_().Call(ctx, "applyQuota", &_args192, &_result194)
+	p.SetLastResponseMeta_(_meta193)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result190.Failure != nil:
-		return _result190.Failure
+	case _result194.Failure != nil:
+		return _result194.Failure
 	}
 
 	return nil
 }
 
 func (p *AdminServiceClient) GetAllApplyList(ctx context.Context) (_r []*QuotaApply, _err error) {
-	var _args191 AdminServiceGetAllApplyListArgs
-	var _result193 AdminServiceGetAllApplyListResult
-	var _meta192 thrift.ResponseMeta
-	_meta192, _err = p.Client_().Call(ctx, "getAllApplyList", &_args191, &_result193)
-	p.SetLastResponseMeta_(_meta192)
+	var _args195 AdminServiceGetAllApplyListArgs
+	var _result197 AdminServiceGetAllApplyListResult
+	var _meta196 thrift.ResponseMeta
+	_meta196, _err = p.Client_().Call(ctx, "getAllApplyList", &_args195, &_result197)
+	p.SetLastResponseMeta_(_meta196)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result193.Failure != nil:
-		return _r, _result193.Failure
+	case _result197.Failure != nil:
+		return _r, _result197.Failure
 	}
 
-	return _result193.GetSuccess(), nil
+	return _result197.GetSuccess(), nil
 }
 
 // Parameters:
 //   - ApplyId
 func (p *AdminServiceClient) PassApply(ctx context.Context, applyId string) (_err error) {
-	var _args194 AdminServicePassApplyArgs
-	_args194.ApplyId = applyId
-	var _result196 AdminServicePassApplyResult
-	var _meta195 thrift.ResponseMeta
-	_meta195, _err = p.Client_().Call(ctx, "passApply", &_args194, &_result196)
-	p.SetLastResponseMeta_(_meta195)
+	var _args198 AdminServicePassApplyArgs
+	_args198.ApplyId = applyId
+	var _result200 AdminServicePassApplyResult
+	var _meta199 thrift.ResponseMeta
+	_meta199, _err = p.Client_().Call(ctx, "passApply", &_args198, &_result200)
+	p.SetLastResponseMeta_(_meta199)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result196.Failure != nil:
-		return _result196.Failure
+	case _result200.Failure != nil:
+		return _result200.Failure
 	}
 
 	return nil
@@ -6847,19 +8011,19 @@ func (p *AdminServiceClient) PassApply(ctx context.Context, applyId string) (_er
 //   - ApplyId
 //   - Message
 func (p *AdminServiceClient) RejectApply(ctx context.Context, applyId string, message string) (_err error) {
-	var _args197 AdminServiceRejectApplyArgs
-	_args197.ApplyId = applyId
-	_args197.Message = message
-	var _result199 AdminServiceRejectApplyResult
-	var _meta198 thrift.ResponseMeta
-	_meta198, _err = p.Client_().Call(ctx, "rejectApply", &_args197, &_result199)
-	p.SetLastResponseMeta_(_meta198)
+	var _args201 AdminServiceRejectApplyArgs
+	_args201.ApplyId = applyId
+	_args201.Message = message
+	var _result203 AdminServiceRejectApplyResult
+	var _meta202 thrift.ResponseMeta
+	_meta202, _err = p.Client_().Call(ctx, "rejectApply", &_args201, &_result203)
+	p.SetLastResponseMeta_(_meta202)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result199.Failure != nil:
-		return _result199.Failure
+	case _result203.Failure != nil:
+		return _result203.Failure
 	}
 
 	return nil
@@ -6868,21 +8032,72 @@ func (p *AdminServiceClient) RejectApply(ctx context.Context, applyId string, me
 // Parameters:
 //   - ApplyId
 func (p *AdminServiceClient) CancelApply(ctx context.Context, applyId string) (_err error) {
-	var _args200 AdminServiceCancelApplyArgs
-	_args200.ApplyId = applyId
-	var _result202 AdminServiceCancelApplyResult
-	var _meta201 thrift.ResponseMeta
-	_meta201, _err = p.Client_().Call(ctx, "cancelApply", &_args200, &_result202)
-	p.SetLastResponseMeta_(_meta201)
+	var _args204 AdminServiceCancelApplyArgs
+	_args204.ApplyId = applyId
+	var _result206 AdminServiceCancelApplyResult
+	var _meta205 thrift.ResponseMeta
+	_meta205, _err = p.Client_().Call(ctx, "cancelApply", &_args204, &_result206)
+	p.SetLastResponseMeta_(_meta205)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result202.Failure != nil:
-		return _result202.Failure
+	case _result206.Failure != nil:
+		return _result206.Failure
 	}
 
 	return nil
+}
+
+// An addition: a table's running and latest jobs, oldest first.
+//
+// Parameters:
+//   - TableName
+func (p *AdminServiceClient) ListJobs(ctx context.Context, tableName string) (_r []*Job, _err error) {
+	var _args207 AdminServiceListJobsArgs
+	_args207.TableName = tableName
+	var _result209 AdminServiceListJobsResult
+	var _meta208 thrift.ResponseMeta
+	_meta208, _err = p.Client_().Call(ctx, "listJobs", &_args207, &_result209)
+	p.SetLastResponseMeta_(_meta208)
+	if _err != nil {
+		return
+	}
+	switch {
+	case _result209.Failure != nil:
+		return _r, _result209.Failure
+	}
+
+	return _result209.GetSuccess(), nil
+}
+
+// An addition: starts a job that compares records with the named indexes, or with all.
+//
+// Parameters:
+//   - TableName
+//   - IndexNames
+//   - Repair
+func (p *AdminServiceClient) VerifyIndexes(ctx context.Context, tableName string, indexNames []string, repair bool) (_r *Job, _err error) {
+	var _args210 AdminServiceVerifyIndexesArgs
+	_args210.TableName = tableName
+	_args210.IndexNames = indexNames
+	_args210.Repair = repair
+	var _result212 AdminServiceVerifyIndexesResult
+	var _meta211 thrift.ResponseMeta
+	_meta211, _err = p.Client_().Call(ctx, "verifyIndexes", &_args210, &_result212)
+	p.SetLastResponseMeta_(_meta211)
+	if _err != nil {
+		return
+	}
+	switch {
+	case _result212.Failure != nil:
+		return _r, _result212.Failure
+	}
+
+	if _ret213 := _result212.GetSuccess(); _ret213 != nil {
+		return _ret213, nil
+	}
+	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "verifyIndexes failed: unknown result")
 }
 
 type AdminServiceProcessor struct {
@@ -6890,62 +8105,64 @@ type AdminServiceProcessor struct {
 }
 
 func NewAdminServiceProcessor(handler AdminService) *AdminServiceProcessor {
-	self203 := &AdminServiceProcessor{NewBaseServiceProcessor(handler)}
-	self203.AddToProcessorMap("saveAppInfo", &adminServiceProcessorSaveAppInfo{handler: handler})
-	self203.AddToProcessorMap("getAppInfo", &adminServiceProcessorGetAppInfo{handler: handler})
-	self203.AddToProcessorMap("findAllApps", &adminServiceProcessorFindAllApps{handler: handler})
-	self203.AddToProcessorMap("findAllTables", &adminServiceProcessorFindAllTables{handler: handler})
-	self203.AddToProcessorMap("createTable", &adminServiceProcessorCreateTable{handler: handler})
-	self203.AddToProcessorMap("dropTable", &adminServiceProcessorDropTable{handler: handler})
-	self203.AddToProcessorMap("lazyDropTable", &adminServiceProcessorLazyDropTable{handler: handler})
-	self203.AddToProcessorMap("alterTable", &adminServiceProcessorAlterTable{handler: handler})
-	self203.AddToProcessorMap("cloneTable", &adminServiceProcessorCloneTable{handler: handler})
-	self203.AddToProcessorMap("disableTable", &adminServiceProcessorDisableTable{handler: handler})
-	self203.AddToProcessorMap("enableTable", &adminServiceProcessorEnableTable{handler: handler})
-	self203.AddToProcessorMap("describeTable", &adminServiceProcessorDescribeTable{handler: handler})
-	self203.AddToProcessorMap("getTableStatus", &adminServiceProcessorGetTableStatus{handler: handler})
-	self203.AddToProcessorMap("getTableState", &adminServiceProcessorGetTableState{handler: handler})
-	self203.AddToProcessorMap("getTableSplits", &adminServiceProcessorGetTableSplits{handler: handler})
-	self203.AddToProcessorMap("getIndexTableSplits", &adminServiceProcessorGetIndexTableSplits{handler: handler})
-	self203.AddToProcessorMap("queryMetric", &adminServiceProcessorQueryMetric{handler: handler})
-	self203.AddToProcessorMap("queryMetrics", &adminServiceProcessorQueryMetrics{handler: handler})
-	self203.AddToProcessorMap("findAllAppInfo", &adminServiceProcessorFindAllAppInfo{handler: handler})
-	self203.AddToProcessorMap("getTableSize", &adminServiceProcessorGetTableSize{handler: handler})
-	self203.AddToProcessorMap("putClientMetrics", &adminServiceProcessorPutClientMetrics{handler: handler})
-	self203.AddToProcessorMap("subscribePhoneAlert", &adminServiceProcessorSubscribePhoneAlert{handler: handler})
-	self203.AddToProcessorMap("unsubscribePhoneAlert", &adminServiceProcessorUnsubscribePhoneAlert{handler: handler})
-	self203.AddToProcessorMap("subscribeEmailAlert", &adminServiceProcessorSubscribeEmailAlert{handler: handler})
-	self203.AddToProcessorMap("unsubscribeEmailAlert", &adminServiceProcessorUnsubscribeEmailAlert{handler: handler})
-	self203.AddToProcessorMap("listSubscribedPhone", &adminServiceProcessorListSubscribedPhone{handler: handler})
-	self203.AddToProcessorMap("listSubscribedEmail", &adminServiceProcessorListSubscribedEmail{handler: handler})
-	self203.AddToProcessorMap("getTableHistorySize", &adminServiceProcessorGetTableHistorySize{handler: handler})
-	self203.AddToProcessorMap("renameTable", &adminServiceProcessorRenameTable{handler: handler})
-	self203.AddToProcessorMap("listSnapshots", &adminServiceProcessorListSnapshots{handler: handler})
-	self203.AddToProcessorMap("snapshotTable", &adminServiceProcessorSnapshotTable{handler: handler})
-	self203.AddToProcessorMap("deleteSnapshot", &adminServiceProcessorDeleteSnapshot{handler: handler})
-	self203.AddToProcessorMap("restoreSnapshot", &adminServiceProcessorRestoreSnapshot{handler: handler})
-	self203.AddToProcessorMap("listAllSnapshots", &adminServiceProcessorListAllSnapshots{handler: handler})
-	self203.AddToProcessorMap("cancelSnapshotTable", &adminServiceProcessorCancelSnapshotTable{handler: handler})
-	self203.AddToProcessorMap("getSnapshotState", &adminServiceProcessorGetSnapshotState{handler: handler})
-	self203.AddToProcessorMap("getQuotaInfo", &adminServiceProcessorGetQuotaInfo{handler: handler})
-	self203.AddToProcessorMap("getDevelopId", &adminServiceProcessorGetDevelopId{handler: handler})
-	self203.AddToProcessorMap("getLatestStreamCheckpoint", &adminServiceProcessorGetLatestStreamCheckpoint{handler: handler})
-	self203.AddToProcessorMap("getFloorStreamCheckpoint", &adminServiceProcessorGetFloorStreamCheckpoint{handler: handler})
-	self203.AddToProcessorMap("getCeilStreamCheckpoint", &adminServiceProcessorGetCeilStreamCheckpoint{handler: handler})
-	self203.AddToProcessorMap("recoverTable", &adminServiceProcessorRecoverTable{handler: handler})
-	self203.AddToProcessorMap("listAllDeletedTables", &adminServiceProcessorListAllDeletedTables{handler: handler})
-	self203.AddToProcessorMap("restoreTable", &adminServiceProcessorRestoreTable{handler: handler})
-	self203.AddToProcessorMap("getDefaultColdStandBy", &adminServiceProcessorGetDefaultColdStandBy{handler: handler})
-	self203.AddToProcessorMap("getGrantRule", &adminServiceProcessorGetGrantRule{handler: handler})
-	self203.AddToProcessorMap("setGrantRule", &adminServiceProcessorSetGrantRule{handler: handler})
-	self203.AddToProcessorMap("setSpaceId", &adminServiceProcessorSetSpaceId{handler: handler})
-	self203.AddToProcessorMap("getApplyList", &adminServiceProcessorGetApplyList{handler: handler})
-	self203.AddToProcessorMap("applyQuota", &adminServiceProcessorApplyQuota{handler: handler})
-	self203.AddToProcessorMap("getAllApplyList", &adminServiceProcessorGetAllApplyList{handler: handler})
-	self203.AddToProcessorMap("passApply", &adminServiceProcessorPassApply{handler: handler})
-	self203.AddToProcessorMap("rejectApply", &adminServiceProcessorRejectApply{handler: handler})
-	self203.AddToProcessorMap("cancelApply", &adminServiceProcessorCancelApply{handler: handler})
-	return self203
+	self214 := &AdminServiceProcessor{NewBaseServiceProcessor(handler)}
+	self214.AddToProcessorMap("saveAppInfo", &adminServiceProcessorSaveAppInfo{handler: handler})
+	self214.AddToProcessorMap("getAppInfo", &adminServiceProcessorGetAppInfo{handler: handler})
+	self214.AddToProcessorMap("findAllApps", &adminServiceProcessorFindAllApps{handler: handler})
+	self214.AddToProcessorMap("findAllTables", &adminServiceProcessorFindAllTables{handler: handler})
+	self214.AddToProcessorMap("createTable", &adminServiceProcessorCreateTable{handler: handler})
+	self214.AddToProcessorMap("dropTable", &adminServiceProcessorDropTable{handler: handler})
+	self214.AddToProcessorMap("lazyDropTable", &adminServiceProcessorLazyDropTable{handler: handler})
+	self214.AddToProcessorMap("alterTable", &adminServiceProcessorAlterTable{handler: handler})
+	self214.AddToProcessorMap("cloneTable", &adminServiceProcessorCloneTable{handler: handler})
+	self214.AddToProcessorMap("disableTable", &adminServiceProcessorDisableTable{handler: handler})
+	self214.AddToProcessorMap("enableTable", &adminServiceProcessorEnableTable{handler: handler})
+	self214.AddToProcessorMap("describeTable", &adminServiceProcessorDescribeTable{handler: handler})
+	self214.AddToProcessorMap("getTableStatus", &adminServiceProcessorGetTableStatus{handler: handler})
+	self214.AddToProcessorMap("getTableState", &adminServiceProcessorGetTableState{handler: handler})
+	self214.AddToProcessorMap("getTableSplits", &adminServiceProcessorGetTableSplits{handler: handler})
+	self214.AddToProcessorMap("getIndexTableSplits", &adminServiceProcessorGetIndexTableSplits{handler: handler})
+	self214.AddToProcessorMap("queryMetric", &adminServiceProcessorQueryMetric{handler: handler})
+	self214.AddToProcessorMap("queryMetrics", &adminServiceProcessorQueryMetrics{handler: handler})
+	self214.AddToProcessorMap("findAllAppInfo", &adminServiceProcessorFindAllAppInfo{handler: handler})
+	self214.AddToProcessorMap("getTableSize", &adminServiceProcessorGetTableSize{handler: handler})
+	self214.AddToProcessorMap("putClientMetrics", &adminServiceProcessorPutClientMetrics{handler: handler})
+	self214.AddToProcessorMap("subscribePhoneAlert", &adminServiceProcessorSubscribePhoneAlert{handler: handler})
+	self214.AddToProcessorMap("unsubscribePhoneAlert", &adminServiceProcessorUnsubscribePhoneAlert{handler: handler})
+	self214.AddToProcessorMap("subscribeEmailAlert", &adminServiceProcessorSubscribeEmailAlert{handler: handler})
+	self214.AddToProcessorMap("unsubscribeEmailAlert", &adminServiceProcessorUnsubscribeEmailAlert{handler: handler})
+	self214.AddToProcessorMap("listSubscribedPhone", &adminServiceProcessorListSubscribedPhone{handler: handler})
+	self214.AddToProcessorMap("listSubscribedEmail", &adminServiceProcessorListSubscribedEmail{handler: handler})
+	self214.AddToProcessorMap("getTableHistorySize", &adminServiceProcessorGetTableHistorySize{handler: handler})
+	self214.AddToProcessorMap("renameTable", &adminServiceProcessorRenameTable{handler: handler})
+	self214.AddToProcessorMap("listSnapshots", &adminServiceProcessorListSnapshots{handler: handler})
+	self214.AddToProcessorMap("snapshotTable", &adminServiceProcessorSnapshotTable{handler: handler})
+	self214.AddToProcessorMap("deleteSnapshot", &adminServiceProcessorDeleteSnapshot{handler: handler})
+	self214.AddToProcessorMap("restoreSnapshot", &adminServiceProcessorRestoreSnapshot{handler: handler})
+	self214.AddToProcessorMap("listAllSnapshots", &adminServiceProcessorListAllSnapshots{handler: handler})
+	self214.AddToProcessorMap("cancelSnapshotTable", &adminServiceProcessorCancelSnapshotTable{handler: handler})
+	self214.AddToProcessorMap("getSnapshotState", &adminServiceProcessorGetSnapshotState{handler: handler})
+	self214.AddToProcessorMap("getQuotaInfo", &adminServiceProcessorGetQuotaInfo{handler: handler})
+	self214.AddToProcessorMap("getDevelopId", &adminServiceProcessorGetDevelopId{handler: handler})
+	self214.AddToProcessorMap("getLatestStreamCheckpoint", &adminServiceProcessorGetLatestStreamCheckpoint{handler: handler})
+	self214.AddToProcessorMap("getFloorStreamCheckpoint", &adminServiceProcessorGetFloorStreamCheckpoint{handler: handler})
+	self214.AddToProcessorMap("getCeilStreamCheckpoint", &adminServiceProcessorGetCeilStreamCheckpoint{handler: handler})
+	self214.AddToProcessorMap("recoverTable", &adminServiceProcessorRecoverTable{handler: handler})
+	self214.AddToProcessorMap("listAllDeletedTables", &adminServiceProcessorListAllDeletedTables{handler: handler})
+	self214.AddToProcessorMap("restoreTable", &adminServiceProcessorRestoreTable{handler: handler})
+	self214.AddToProcessorMap("getDefaultColdStandBy", &adminServiceProcessorGetDefaultColdStandBy{handler: handler})
+	self214.AddToProcessorMap("getGrantRule", &adminServiceProcessorGetGrantRule{handler: handler})
+	self214.AddToProcessorMap("setGrantRule", &adminServiceProcessorSetGrantRule{handler: handler})
+	self214.AddToProcessorMap("setSpaceId", &adminServiceProcessorSetSpaceId{handler: handler})
+	self214.AddToProcessorMap("getApplyList", &adminServiceProcessorGetApplyList{handler: handler})
+	self214.AddToProcessorMap("applyQuota", &adminServiceProcessorApplyQuota{handler: handler})
+	self214.AddToProcessorMap("getAllApplyList", &adminServiceProcessorGetAllApplyList{handler: handler})
+	self214.AddToProcessorMap("passApply", &adminServiceProcessorPassApply{handler: handler})
+	self214.AddToProcessorMap("rejectApply", &adminServiceProcessorRejectApply{handler: handler})
+	self214.AddToProcessorMap("cancelApply", &adminServiceProcessorCancelApply{handler: handler})
+	self214.AddToProcessorMap("listJobs", &adminServiceProcessorListJobs{handler: handler})
+	self214.AddToProcessorMap("verifyIndexes", &adminServiceProcessorVerifyIndexes{handler: handler})
+	return self214
 }
 
 type adminServiceProcessorSaveAppInfo struct {
@@ -6953,7 +8170,7 @@ type adminServiceProcessorSaveAppInfo struct {
 }
 
 func (p *adminServiceProcessorSaveAppInfo) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err204 error
+	var _write_err215 error
 	args := AdminServiceSaveAppInfoArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -7003,40 +8220,40 @@ func (p *adminServiceProcessorSaveAppInfo) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc205 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing saveAppInfo: "+err2.Error())
+			_exc216 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing saveAppInfo: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "saveAppInfo", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err204 = thrift.WrapTException(err2)
+				_write_err215 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc205.Write(ctx, oprot); _write_err204 == nil && err2 != nil {
-				_write_err204 = thrift.WrapTException(err2)
+			if err2 := _exc216.Write(ctx, oprot); _write_err215 == nil && err2 != nil {
+				_write_err215 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err204 == nil && err2 != nil {
-				_write_err204 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err215 == nil && err2 != nil {
+				_write_err215 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err204 == nil && err2 != nil {
-				_write_err204 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err215 == nil && err2 != nil {
+				_write_err215 = thrift.WrapTException(err2)
 			}
-			if _write_err204 != nil {
-				return false, thrift.WrapTException(_write_err204)
+			if _write_err215 != nil {
+				return false, thrift.WrapTException(_write_err215)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "saveAppInfo", thrift.REPLY, seqId); err2 != nil {
-		_write_err204 = thrift.WrapTException(err2)
+		_write_err215 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err204 == nil && err2 != nil {
-		_write_err204 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err215 == nil && err2 != nil {
+		_write_err215 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err204 == nil && err2 != nil {
-		_write_err204 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err215 == nil && err2 != nil {
+		_write_err215 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err204 == nil && err2 != nil {
-		_write_err204 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err215 == nil && err2 != nil {
+		_write_err215 = thrift.WrapTException(err2)
 	}
-	if _write_err204 != nil {
-		return false, thrift.WrapTException(_write_err204)
+	if _write_err215 != nil {
+		return false, thrift.WrapTException(_write_err215)
 	}
 	return true, err
 }
@@ -7046,7 +8263,7 @@ type adminServiceProcessorGetAppInfo struct {
 }
 
 func (p *adminServiceProcessorGetAppInfo) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err206 error
+	var _write_err217 error
 	args := AdminServiceGetAppInfoArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -7096,21 +8313,21 @@ func (p *adminServiceProcessorGetAppInfo) Process(ctx context.Context, seqId int
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc207 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getAppInfo: "+err2.Error())
+			_exc218 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getAppInfo: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getAppInfo", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err206 = thrift.WrapTException(err2)
+				_write_err217 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc207.Write(ctx, oprot); _write_err206 == nil && err2 != nil {
-				_write_err206 = thrift.WrapTException(err2)
+			if err2 := _exc218.Write(ctx, oprot); _write_err217 == nil && err2 != nil {
+				_write_err217 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err206 == nil && err2 != nil {
-				_write_err206 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err217 == nil && err2 != nil {
+				_write_err217 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err206 == nil && err2 != nil {
-				_write_err206 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err217 == nil && err2 != nil {
+				_write_err217 = thrift.WrapTException(err2)
 			}
-			if _write_err206 != nil {
-				return false, thrift.WrapTException(_write_err206)
+			if _write_err217 != nil {
+				return false, thrift.WrapTException(_write_err217)
 			}
 			return true, err
 		}
@@ -7119,19 +8336,19 @@ func (p *adminServiceProcessorGetAppInfo) Process(ctx context.Context, seqId int
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getAppInfo", thrift.REPLY, seqId); err2 != nil {
-		_write_err206 = thrift.WrapTException(err2)
+		_write_err217 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err206 == nil && err2 != nil {
-		_write_err206 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err217 == nil && err2 != nil {
+		_write_err217 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err206 == nil && err2 != nil {
-		_write_err206 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err217 == nil && err2 != nil {
+		_write_err217 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err206 == nil && err2 != nil {
-		_write_err206 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err217 == nil && err2 != nil {
+		_write_err217 = thrift.WrapTException(err2)
 	}
-	if _write_err206 != nil {
-		return false, thrift.WrapTException(_write_err206)
+	if _write_err217 != nil {
+		return false, thrift.WrapTException(_write_err217)
 	}
 	return true, err
 }
@@ -7141,7 +8358,7 @@ type adminServiceProcessorFindAllApps struct {
 }
 
 func (p *adminServiceProcessorFindAllApps) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err208 error
+	var _write_err219 error
 	args := AdminServiceFindAllAppsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -7191,21 +8408,21 @@ func (p *adminServiceProcessorFindAllApps) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc209 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing findAllApps: "+err2.Error())
+			_exc220 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing findAllApps: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "findAllApps", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err208 = thrift.WrapTException(err2)
+				_write_err219 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc209.Write(ctx, oprot); _write_err208 == nil && err2 != nil {
-				_write_err208 = thrift.WrapTException(err2)
+			if err2 := _exc220.Write(ctx, oprot); _write_err219 == nil && err2 != nil {
+				_write_err219 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err208 == nil && err2 != nil {
-				_write_err208 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err219 == nil && err2 != nil {
+				_write_err219 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err208 == nil && err2 != nil {
-				_write_err208 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err219 == nil && err2 != nil {
+				_write_err219 = thrift.WrapTException(err2)
 			}
-			if _write_err208 != nil {
-				return false, thrift.WrapTException(_write_err208)
+			if _write_err219 != nil {
+				return false, thrift.WrapTException(_write_err219)
 			}
 			return true, err
 		}
@@ -7214,19 +8431,19 @@ func (p *adminServiceProcessorFindAllApps) Process(ctx context.Context, seqId in
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "findAllApps", thrift.REPLY, seqId); err2 != nil {
-		_write_err208 = thrift.WrapTException(err2)
+		_write_err219 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err208 == nil && err2 != nil {
-		_write_err208 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err219 == nil && err2 != nil {
+		_write_err219 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err208 == nil && err2 != nil {
-		_write_err208 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err219 == nil && err2 != nil {
+		_write_err219 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err208 == nil && err2 != nil {
-		_write_err208 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err219 == nil && err2 != nil {
+		_write_err219 = thrift.WrapTException(err2)
 	}
-	if _write_err208 != nil {
-		return false, thrift.WrapTException(_write_err208)
+	if _write_err219 != nil {
+		return false, thrift.WrapTException(_write_err219)
 	}
 	return true, err
 }
@@ -7236,7 +8453,7 @@ type adminServiceProcessorFindAllTables struct {
 }
 
 func (p *adminServiceProcessorFindAllTables) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err210 error
+	var _write_err221 error
 	args := AdminServiceFindAllTablesArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -7286,21 +8503,21 @@ func (p *adminServiceProcessorFindAllTables) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc211 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing findAllTables: "+err2.Error())
+			_exc222 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing findAllTables: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "findAllTables", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err210 = thrift.WrapTException(err2)
+				_write_err221 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc211.Write(ctx, oprot); _write_err210 == nil && err2 != nil {
-				_write_err210 = thrift.WrapTException(err2)
+			if err2 := _exc222.Write(ctx, oprot); _write_err221 == nil && err2 != nil {
+				_write_err221 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err210 == nil && err2 != nil {
-				_write_err210 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err221 == nil && err2 != nil {
+				_write_err221 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err210 == nil && err2 != nil {
-				_write_err210 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err221 == nil && err2 != nil {
+				_write_err221 = thrift.WrapTException(err2)
 			}
-			if _write_err210 != nil {
-				return false, thrift.WrapTException(_write_err210)
+			if _write_err221 != nil {
+				return false, thrift.WrapTException(_write_err221)
 			}
 			return true, err
 		}
@@ -7309,19 +8526,19 @@ func (p *adminServiceProcessorFindAllTables) Process(ctx context.Context, seqId 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "findAllTables", thrift.REPLY, seqId); err2 != nil {
-		_write_err210 = thrift.WrapTException(err2)
+		_write_err221 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err210 == nil && err2 != nil {
-		_write_err210 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err221 == nil && err2 != nil {
+		_write_err221 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err210 == nil && err2 != nil {
-		_write_err210 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err221 == nil && err2 != nil {
+		_write_err221 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err210 == nil && err2 != nil {
-		_write_err210 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err221 == nil && err2 != nil {
+		_write_err221 = thrift.WrapTException(err2)
 	}
-	if _write_err210 != nil {
-		return false, thrift.WrapTException(_write_err210)
+	if _write_err221 != nil {
+		return false, thrift.WrapTException(_write_err221)
 	}
 	return true, err
 }
@@ -7331,7 +8548,7 @@ type adminServiceProcessorCreateTable struct {
 }
 
 func (p *adminServiceProcessorCreateTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err212 error
+	var _write_err223 error
 	args := AdminServiceCreateTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -7381,21 +8598,21 @@ func (p *adminServiceProcessorCreateTable) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc213 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing createTable: "+err2.Error())
+			_exc224 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing createTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "createTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err212 = thrift.WrapTException(err2)
+				_write_err223 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc213.Write(ctx, oprot); _write_err212 == nil && err2 != nil {
-				_write_err212 = thrift.WrapTException(err2)
+			if err2 := _exc224.Write(ctx, oprot); _write_err223 == nil && err2 != nil {
+				_write_err223 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err212 == nil && err2 != nil {
-				_write_err212 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err223 == nil && err2 != nil {
+				_write_err223 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err212 == nil && err2 != nil {
-				_write_err212 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err223 == nil && err2 != nil {
+				_write_err223 = thrift.WrapTException(err2)
 			}
-			if _write_err212 != nil {
-				return false, thrift.WrapTException(_write_err212)
+			if _write_err223 != nil {
+				return false, thrift.WrapTException(_write_err223)
 			}
 			return true, err
 		}
@@ -7404,19 +8621,19 @@ func (p *adminServiceProcessorCreateTable) Process(ctx context.Context, seqId in
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "createTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err212 = thrift.WrapTException(err2)
+		_write_err223 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err212 == nil && err2 != nil {
-		_write_err212 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err223 == nil && err2 != nil {
+		_write_err223 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err212 == nil && err2 != nil {
-		_write_err212 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err223 == nil && err2 != nil {
+		_write_err223 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err212 == nil && err2 != nil {
-		_write_err212 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err223 == nil && err2 != nil {
+		_write_err223 = thrift.WrapTException(err2)
 	}
-	if _write_err212 != nil {
-		return false, thrift.WrapTException(_write_err212)
+	if _write_err223 != nil {
+		return false, thrift.WrapTException(_write_err223)
 	}
 	return true, err
 }
@@ -7426,7 +8643,7 @@ type adminServiceProcessorDropTable struct {
 }
 
 func (p *adminServiceProcessorDropTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err214 error
+	var _write_err225 error
 	args := AdminServiceDropTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -7476,40 +8693,40 @@ func (p *adminServiceProcessorDropTable) Process(ctx context.Context, seqId int3
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc215 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing dropTable: "+err2.Error())
+			_exc226 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing dropTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "dropTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err214 = thrift.WrapTException(err2)
+				_write_err225 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc215.Write(ctx, oprot); _write_err214 == nil && err2 != nil {
-				_write_err214 = thrift.WrapTException(err2)
+			if err2 := _exc226.Write(ctx, oprot); _write_err225 == nil && err2 != nil {
+				_write_err225 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err214 == nil && err2 != nil {
-				_write_err214 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err225 == nil && err2 != nil {
+				_write_err225 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err214 == nil && err2 != nil {
-				_write_err214 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err225 == nil && err2 != nil {
+				_write_err225 = thrift.WrapTException(err2)
 			}
-			if _write_err214 != nil {
-				return false, thrift.WrapTException(_write_err214)
+			if _write_err225 != nil {
+				return false, thrift.WrapTException(_write_err225)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "dropTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err214 = thrift.WrapTException(err2)
+		_write_err225 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err214 == nil && err2 != nil {
-		_write_err214 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err225 == nil && err2 != nil {
+		_write_err225 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err214 == nil && err2 != nil {
-		_write_err214 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err225 == nil && err2 != nil {
+		_write_err225 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err214 == nil && err2 != nil {
-		_write_err214 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err225 == nil && err2 != nil {
+		_write_err225 = thrift.WrapTException(err2)
 	}
-	if _write_err214 != nil {
-		return false, thrift.WrapTException(_write_err214)
+	if _write_err225 != nil {
+		return false, thrift.WrapTException(_write_err225)
 	}
 	return true, err
 }
@@ -7519,7 +8736,7 @@ type adminServiceProcessorLazyDropTable struct {
 }
 
 func (p *adminServiceProcessorLazyDropTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err216 error
+	var _write_err227 error
 	args := AdminServiceLazyDropTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -7569,40 +8786,40 @@ func (p *adminServiceProcessorLazyDropTable) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc217 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing lazyDropTable: "+err2.Error())
+			_exc228 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing lazyDropTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "lazyDropTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err216 = thrift.WrapTException(err2)
+				_write_err227 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc217.Write(ctx, oprot); _write_err216 == nil && err2 != nil {
-				_write_err216 = thrift.WrapTException(err2)
+			if err2 := _exc228.Write(ctx, oprot); _write_err227 == nil && err2 != nil {
+				_write_err227 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err216 == nil && err2 != nil {
-				_write_err216 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err227 == nil && err2 != nil {
+				_write_err227 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err216 == nil && err2 != nil {
-				_write_err216 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err227 == nil && err2 != nil {
+				_write_err227 = thrift.WrapTException(err2)
 			}
-			if _write_err216 != nil {
-				return false, thrift.WrapTException(_write_err216)
+			if _write_err227 != nil {
+				return false, thrift.WrapTException(_write_err227)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "lazyDropTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err216 = thrift.WrapTException(err2)
+		_write_err227 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err216 == nil && err2 != nil {
-		_write_err216 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err227 == nil && err2 != nil {
+		_write_err227 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err216 == nil && err2 != nil {
-		_write_err216 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err227 == nil && err2 != nil {
+		_write_err227 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err216 == nil && err2 != nil {
-		_write_err216 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err227 == nil && err2 != nil {
+		_write_err227 = thrift.WrapTException(err2)
 	}
-	if _write_err216 != nil {
-		return false, thrift.WrapTException(_write_err216)
+	if _write_err227 != nil {
+		return false, thrift.WrapTException(_write_err227)
 	}
 	return true, err
 }
@@ -7612,7 +8829,7 @@ type adminServiceProcessorAlterTable struct {
 }
 
 func (p *adminServiceProcessorAlterTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err218 error
+	var _write_err229 error
 	args := AdminServiceAlterTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -7662,40 +8879,40 @@ func (p *adminServiceProcessorAlterTable) Process(ctx context.Context, seqId int
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc219 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing alterTable: "+err2.Error())
+			_exc230 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing alterTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "alterTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err218 = thrift.WrapTException(err2)
+				_write_err229 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc219.Write(ctx, oprot); _write_err218 == nil && err2 != nil {
-				_write_err218 = thrift.WrapTException(err2)
+			if err2 := _exc230.Write(ctx, oprot); _write_err229 == nil && err2 != nil {
+				_write_err229 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err218 == nil && err2 != nil {
-				_write_err218 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err229 == nil && err2 != nil {
+				_write_err229 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err218 == nil && err2 != nil {
-				_write_err218 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err229 == nil && err2 != nil {
+				_write_err229 = thrift.WrapTException(err2)
 			}
-			if _write_err218 != nil {
-				return false, thrift.WrapTException(_write_err218)
+			if _write_err229 != nil {
+				return false, thrift.WrapTException(_write_err229)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "alterTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err218 = thrift.WrapTException(err2)
+		_write_err229 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err218 == nil && err2 != nil {
-		_write_err218 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err229 == nil && err2 != nil {
+		_write_err229 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err218 == nil && err2 != nil {
-		_write_err218 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err229 == nil && err2 != nil {
+		_write_err229 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err218 == nil && err2 != nil {
-		_write_err218 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err229 == nil && err2 != nil {
+		_write_err229 = thrift.WrapTException(err2)
 	}
-	if _write_err218 != nil {
-		return false, thrift.WrapTException(_write_err218)
+	if _write_err229 != nil {
+		return false, thrift.WrapTException(_write_err229)
 	}
 	return true, err
 }
@@ -7705,7 +8922,7 @@ type adminServiceProcessorCloneTable struct {
 }
 
 func (p *adminServiceProcessorCloneTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err220 error
+	var _write_err231 error
 	args := AdminServiceCloneTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -7755,40 +8972,40 @@ func (p *adminServiceProcessorCloneTable) Process(ctx context.Context, seqId int
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc221 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cloneTable: "+err2.Error())
+			_exc232 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cloneTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "cloneTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err220 = thrift.WrapTException(err2)
+				_write_err231 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc221.Write(ctx, oprot); _write_err220 == nil && err2 != nil {
-				_write_err220 = thrift.WrapTException(err2)
+			if err2 := _exc232.Write(ctx, oprot); _write_err231 == nil && err2 != nil {
+				_write_err231 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err220 == nil && err2 != nil {
-				_write_err220 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err231 == nil && err2 != nil {
+				_write_err231 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err220 == nil && err2 != nil {
-				_write_err220 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err231 == nil && err2 != nil {
+				_write_err231 = thrift.WrapTException(err2)
 			}
-			if _write_err220 != nil {
-				return false, thrift.WrapTException(_write_err220)
+			if _write_err231 != nil {
+				return false, thrift.WrapTException(_write_err231)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "cloneTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err220 = thrift.WrapTException(err2)
+		_write_err231 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err220 == nil && err2 != nil {
-		_write_err220 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err231 == nil && err2 != nil {
+		_write_err231 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err220 == nil && err2 != nil {
-		_write_err220 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err231 == nil && err2 != nil {
+		_write_err231 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err220 == nil && err2 != nil {
-		_write_err220 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err231 == nil && err2 != nil {
+		_write_err231 = thrift.WrapTException(err2)
 	}
-	if _write_err220 != nil {
-		return false, thrift.WrapTException(_write_err220)
+	if _write_err231 != nil {
+		return false, thrift.WrapTException(_write_err231)
 	}
 	return true, err
 }
@@ -7798,7 +9015,7 @@ type adminServiceProcessorDisableTable struct {
 }
 
 func (p *adminServiceProcessorDisableTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err222 error
+	var _write_err233 error
 	args := AdminServiceDisableTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -7848,40 +9065,40 @@ func (p *adminServiceProcessorDisableTable) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc223 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing disableTable: "+err2.Error())
+			_exc234 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing disableTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "disableTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err222 = thrift.WrapTException(err2)
+				_write_err233 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc223.Write(ctx, oprot); _write_err222 == nil && err2 != nil {
-				_write_err222 = thrift.WrapTException(err2)
+			if err2 := _exc234.Write(ctx, oprot); _write_err233 == nil && err2 != nil {
+				_write_err233 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err222 == nil && err2 != nil {
-				_write_err222 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err233 == nil && err2 != nil {
+				_write_err233 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err222 == nil && err2 != nil {
-				_write_err222 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err233 == nil && err2 != nil {
+				_write_err233 = thrift.WrapTException(err2)
 			}
-			if _write_err222 != nil {
-				return false, thrift.WrapTException(_write_err222)
+			if _write_err233 != nil {
+				return false, thrift.WrapTException(_write_err233)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "disableTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err222 = thrift.WrapTException(err2)
+		_write_err233 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err222 == nil && err2 != nil {
-		_write_err222 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err233 == nil && err2 != nil {
+		_write_err233 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err222 == nil && err2 != nil {
-		_write_err222 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err233 == nil && err2 != nil {
+		_write_err233 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err222 == nil && err2 != nil {
-		_write_err222 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err233 == nil && err2 != nil {
+		_write_err233 = thrift.WrapTException(err2)
 	}
-	if _write_err222 != nil {
-		return false, thrift.WrapTException(_write_err222)
+	if _write_err233 != nil {
+		return false, thrift.WrapTException(_write_err233)
 	}
 	return true, err
 }
@@ -7891,7 +9108,7 @@ type adminServiceProcessorEnableTable struct {
 }
 
 func (p *adminServiceProcessorEnableTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err224 error
+	var _write_err235 error
 	args := AdminServiceEnableTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -7941,40 +9158,40 @@ func (p *adminServiceProcessorEnableTable) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc225 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing enableTable: "+err2.Error())
+			_exc236 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing enableTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "enableTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err224 = thrift.WrapTException(err2)
+				_write_err235 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc225.Write(ctx, oprot); _write_err224 == nil && err2 != nil {
-				_write_err224 = thrift.WrapTException(err2)
+			if err2 := _exc236.Write(ctx, oprot); _write_err235 == nil && err2 != nil {
+				_write_err235 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err224 == nil && err2 != nil {
-				_write_err224 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err235 == nil && err2 != nil {
+				_write_err235 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err224 == nil && err2 != nil {
-				_write_err224 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err235 == nil && err2 != nil {
+				_write_err235 = thrift.WrapTException(err2)
 			}
-			if _write_err224 != nil {
-				return false, thrift.WrapTException(_write_err224)
+			if _write_err235 != nil {
+				return false, thrift.WrapTException(_write_err235)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "enableTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err224 = thrift.WrapTException(err2)
+		_write_err235 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err224 == nil && err2 != nil {
-		_write_err224 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err235 == nil && err2 != nil {
+		_write_err235 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err224 == nil && err2 != nil {
-		_write_err224 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err235 == nil && err2 != nil {
+		_write_err235 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err224 == nil && err2 != nil {
-		_write_err224 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err235 == nil && err2 != nil {
+		_write_err235 = thrift.WrapTException(err2)
 	}
-	if _write_err224 != nil {
-		return false, thrift.WrapTException(_write_err224)
+	if _write_err235 != nil {
+		return false, thrift.WrapTException(_write_err235)
 	}
 	return true, err
 }
@@ -7984,7 +9201,7 @@ type adminServiceProcessorDescribeTable struct {
 }
 
 func (p *adminServiceProcessorDescribeTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err226 error
+	var _write_err237 error
 	args := AdminServiceDescribeTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8034,21 +9251,21 @@ func (p *adminServiceProcessorDescribeTable) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc227 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing describeTable: "+err2.Error())
+			_exc238 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing describeTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "describeTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err226 = thrift.WrapTException(err2)
+				_write_err237 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc227.Write(ctx, oprot); _write_err226 == nil && err2 != nil {
-				_write_err226 = thrift.WrapTException(err2)
+			if err2 := _exc238.Write(ctx, oprot); _write_err237 == nil && err2 != nil {
+				_write_err237 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err226 == nil && err2 != nil {
-				_write_err226 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err237 == nil && err2 != nil {
+				_write_err237 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err226 == nil && err2 != nil {
-				_write_err226 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err237 == nil && err2 != nil {
+				_write_err237 = thrift.WrapTException(err2)
 			}
-			if _write_err226 != nil {
-				return false, thrift.WrapTException(_write_err226)
+			if _write_err237 != nil {
+				return false, thrift.WrapTException(_write_err237)
 			}
 			return true, err
 		}
@@ -8057,19 +9274,19 @@ func (p *adminServiceProcessorDescribeTable) Process(ctx context.Context, seqId 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "describeTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err226 = thrift.WrapTException(err2)
+		_write_err237 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err226 == nil && err2 != nil {
-		_write_err226 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err237 == nil && err2 != nil {
+		_write_err237 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err226 == nil && err2 != nil {
-		_write_err226 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err237 == nil && err2 != nil {
+		_write_err237 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err226 == nil && err2 != nil {
-		_write_err226 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err237 == nil && err2 != nil {
+		_write_err237 = thrift.WrapTException(err2)
 	}
-	if _write_err226 != nil {
-		return false, thrift.WrapTException(_write_err226)
+	if _write_err237 != nil {
+		return false, thrift.WrapTException(_write_err237)
 	}
 	return true, err
 }
@@ -8079,7 +9296,7 @@ type adminServiceProcessorGetTableStatus struct {
 }
 
 func (p *adminServiceProcessorGetTableStatus) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err228 error
+	var _write_err239 error
 	args := AdminServiceGetTableStatusArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8129,21 +9346,21 @@ func (p *adminServiceProcessorGetTableStatus) Process(ctx context.Context, seqId
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc229 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableStatus: "+err2.Error())
+			_exc240 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableStatus: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getTableStatus", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err228 = thrift.WrapTException(err2)
+				_write_err239 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc229.Write(ctx, oprot); _write_err228 == nil && err2 != nil {
-				_write_err228 = thrift.WrapTException(err2)
+			if err2 := _exc240.Write(ctx, oprot); _write_err239 == nil && err2 != nil {
+				_write_err239 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err228 == nil && err2 != nil {
-				_write_err228 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err239 == nil && err2 != nil {
+				_write_err239 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err228 == nil && err2 != nil {
-				_write_err228 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err239 == nil && err2 != nil {
+				_write_err239 = thrift.WrapTException(err2)
 			}
-			if _write_err228 != nil {
-				return false, thrift.WrapTException(_write_err228)
+			if _write_err239 != nil {
+				return false, thrift.WrapTException(_write_err239)
 			}
 			return true, err
 		}
@@ -8152,19 +9369,19 @@ func (p *adminServiceProcessorGetTableStatus) Process(ctx context.Context, seqId
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getTableStatus", thrift.REPLY, seqId); err2 != nil {
-		_write_err228 = thrift.WrapTException(err2)
+		_write_err239 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err228 == nil && err2 != nil {
-		_write_err228 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err239 == nil && err2 != nil {
+		_write_err239 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err228 == nil && err2 != nil {
-		_write_err228 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err239 == nil && err2 != nil {
+		_write_err239 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err228 == nil && err2 != nil {
-		_write_err228 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err239 == nil && err2 != nil {
+		_write_err239 = thrift.WrapTException(err2)
 	}
-	if _write_err228 != nil {
-		return false, thrift.WrapTException(_write_err228)
+	if _write_err239 != nil {
+		return false, thrift.WrapTException(_write_err239)
 	}
 	return true, err
 }
@@ -8174,7 +9391,7 @@ type adminServiceProcessorGetTableState struct {
 }
 
 func (p *adminServiceProcessorGetTableState) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err230 error
+	var _write_err241 error
 	args := AdminServiceGetTableStateArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8224,21 +9441,21 @@ func (p *adminServiceProcessorGetTableState) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc231 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableState: "+err2.Error())
+			_exc242 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableState: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getTableState", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err230 = thrift.WrapTException(err2)
+				_write_err241 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc231.Write(ctx, oprot); _write_err230 == nil && err2 != nil {
-				_write_err230 = thrift.WrapTException(err2)
+			if err2 := _exc242.Write(ctx, oprot); _write_err241 == nil && err2 != nil {
+				_write_err241 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err230 == nil && err2 != nil {
-				_write_err230 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err241 == nil && err2 != nil {
+				_write_err241 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err230 == nil && err2 != nil {
-				_write_err230 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err241 == nil && err2 != nil {
+				_write_err241 = thrift.WrapTException(err2)
 			}
-			if _write_err230 != nil {
-				return false, thrift.WrapTException(_write_err230)
+			if _write_err241 != nil {
+				return false, thrift.WrapTException(_write_err241)
 			}
 			return true, err
 		}
@@ -8247,19 +9464,19 @@ func (p *adminServiceProcessorGetTableState) Process(ctx context.Context, seqId 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getTableState", thrift.REPLY, seqId); err2 != nil {
-		_write_err230 = thrift.WrapTException(err2)
+		_write_err241 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err230 == nil && err2 != nil {
-		_write_err230 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err241 == nil && err2 != nil {
+		_write_err241 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err230 == nil && err2 != nil {
-		_write_err230 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err241 == nil && err2 != nil {
+		_write_err241 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err230 == nil && err2 != nil {
-		_write_err230 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err241 == nil && err2 != nil {
+		_write_err241 = thrift.WrapTException(err2)
 	}
-	if _write_err230 != nil {
-		return false, thrift.WrapTException(_write_err230)
+	if _write_err241 != nil {
+		return false, thrift.WrapTException(_write_err241)
 	}
 	return true, err
 }
@@ -8269,7 +9486,7 @@ type adminServiceProcessorGetTableSplits struct {
 }
 
 func (p *adminServiceProcessorGetTableSplits) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err232 error
+	var _write_err243 error
 	args := AdminServiceGetTableSplitsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8319,21 +9536,21 @@ func (p *adminServiceProcessorGetTableSplits) Process(ctx context.Context, seqId
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc233 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableSplits: "+err2.Error())
+			_exc244 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableSplits: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getTableSplits", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err232 = thrift.WrapTException(err2)
+				_write_err243 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc233.Write(ctx, oprot); _write_err232 == nil && err2 != nil {
-				_write_err232 = thrift.WrapTException(err2)
+			if err2 := _exc244.Write(ctx, oprot); _write_err243 == nil && err2 != nil {
+				_write_err243 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err232 == nil && err2 != nil {
-				_write_err232 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err243 == nil && err2 != nil {
+				_write_err243 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err232 == nil && err2 != nil {
-				_write_err232 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err243 == nil && err2 != nil {
+				_write_err243 = thrift.WrapTException(err2)
 			}
-			if _write_err232 != nil {
-				return false, thrift.WrapTException(_write_err232)
+			if _write_err243 != nil {
+				return false, thrift.WrapTException(_write_err243)
 			}
 			return true, err
 		}
@@ -8342,19 +9559,19 @@ func (p *adminServiceProcessorGetTableSplits) Process(ctx context.Context, seqId
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getTableSplits", thrift.REPLY, seqId); err2 != nil {
-		_write_err232 = thrift.WrapTException(err2)
+		_write_err243 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err232 == nil && err2 != nil {
-		_write_err232 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err243 == nil && err2 != nil {
+		_write_err243 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err232 == nil && err2 != nil {
-		_write_err232 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err243 == nil && err2 != nil {
+		_write_err243 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err232 == nil && err2 != nil {
-		_write_err232 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err243 == nil && err2 != nil {
+		_write_err243 = thrift.WrapTException(err2)
 	}
-	if _write_err232 != nil {
-		return false, thrift.WrapTException(_write_err232)
+	if _write_err243 != nil {
+		return false, thrift.WrapTException(_write_err243)
 	}
 	return true, err
 }
@@ -8364,7 +9581,7 @@ type adminServiceProcessorGetIndexTableSplits struct {
 }
 
 func (p *adminServiceProcessorGetIndexTableSplits) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err234 error
+	var _write_err245 error
 	args := AdminServiceGetIndexTableSplitsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8414,21 +9631,21 @@ func (p *adminServiceProcessorGetIndexTableSplits) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc235 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getIndexTableSplits: "+err2.Error())
+			_exc246 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getIndexTableSplits: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getIndexTableSplits", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err234 = thrift.WrapTException(err2)
+				_write_err245 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc235.Write(ctx, oprot); _write_err234 == nil && err2 != nil {
-				_write_err234 = thrift.WrapTException(err2)
+			if err2 := _exc246.Write(ctx, oprot); _write_err245 == nil && err2 != nil {
+				_write_err245 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err234 == nil && err2 != nil {
-				_write_err234 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err245 == nil && err2 != nil {
+				_write_err245 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err234 == nil && err2 != nil {
-				_write_err234 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err245 == nil && err2 != nil {
+				_write_err245 = thrift.WrapTException(err2)
 			}
-			if _write_err234 != nil {
-				return false, thrift.WrapTException(_write_err234)
+			if _write_err245 != nil {
+				return false, thrift.WrapTException(_write_err245)
 			}
 			return true, err
 		}
@@ -8437,19 +9654,19 @@ func (p *adminServiceProcessorGetIndexTableSplits) Process(ctx context.Context, 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getIndexTableSplits", thrift.REPLY, seqId); err2 != nil {
-		_write_err234 = thrift.WrapTException(err2)
+		_write_err245 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err234 == nil && err2 != nil {
-		_write_err234 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err245 == nil && err2 != nil {
+		_write_err245 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err234 == nil && err2 != nil {
-		_write_err234 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err245 == nil && err2 != nil {
+		_write_err245 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err234 == nil && err2 != nil {
-		_write_err234 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err245 == nil && err2 != nil {
+		_write_err245 = thrift.WrapTException(err2)
 	}
-	if _write_err234 != nil {
-		return false, thrift.WrapTException(_write_err234)
+	if _write_err245 != nil {
+		return false, thrift.WrapTException(_write_err245)
 	}
 	return true, err
 }
@@ -8459,7 +9676,7 @@ type adminServiceProcessorQueryMetric struct {
 }
 
 func (p *adminServiceProcessorQueryMetric) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err236 error
+	var _write_err247 error
 	args := AdminServiceQueryMetricArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8509,21 +9726,21 @@ func (p *adminServiceProcessorQueryMetric) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc237 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing queryMetric: "+err2.Error())
+			_exc248 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing queryMetric: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "queryMetric", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err236 = thrift.WrapTException(err2)
+				_write_err247 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc237.Write(ctx, oprot); _write_err236 == nil && err2 != nil {
-				_write_err236 = thrift.WrapTException(err2)
+			if err2 := _exc248.Write(ctx, oprot); _write_err247 == nil && err2 != nil {
+				_write_err247 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err236 == nil && err2 != nil {
-				_write_err236 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err247 == nil && err2 != nil {
+				_write_err247 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err236 == nil && err2 != nil {
-				_write_err236 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err247 == nil && err2 != nil {
+				_write_err247 = thrift.WrapTException(err2)
 			}
-			if _write_err236 != nil {
-				return false, thrift.WrapTException(_write_err236)
+			if _write_err247 != nil {
+				return false, thrift.WrapTException(_write_err247)
 			}
 			return true, err
 		}
@@ -8532,19 +9749,19 @@ func (p *adminServiceProcessorQueryMetric) Process(ctx context.Context, seqId in
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "queryMetric", thrift.REPLY, seqId); err2 != nil {
-		_write_err236 = thrift.WrapTException(err2)
+		_write_err247 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err236 == nil && err2 != nil {
-		_write_err236 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err247 == nil && err2 != nil {
+		_write_err247 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err236 == nil && err2 != nil {
-		_write_err236 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err247 == nil && err2 != nil {
+		_write_err247 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err236 == nil && err2 != nil {
-		_write_err236 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err247 == nil && err2 != nil {
+		_write_err247 = thrift.WrapTException(err2)
 	}
-	if _write_err236 != nil {
-		return false, thrift.WrapTException(_write_err236)
+	if _write_err247 != nil {
+		return false, thrift.WrapTException(_write_err247)
 	}
 	return true, err
 }
@@ -8554,7 +9771,7 @@ type adminServiceProcessorQueryMetrics struct {
 }
 
 func (p *adminServiceProcessorQueryMetrics) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err238 error
+	var _write_err249 error
 	args := AdminServiceQueryMetricsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8604,21 +9821,21 @@ func (p *adminServiceProcessorQueryMetrics) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc239 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing queryMetrics: "+err2.Error())
+			_exc250 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing queryMetrics: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "queryMetrics", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err238 = thrift.WrapTException(err2)
+				_write_err249 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc239.Write(ctx, oprot); _write_err238 == nil && err2 != nil {
-				_write_err238 = thrift.WrapTException(err2)
+			if err2 := _exc250.Write(ctx, oprot); _write_err249 == nil && err2 != nil {
+				_write_err249 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err238 == nil && err2 != nil {
-				_write_err238 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err249 == nil && err2 != nil {
+				_write_err249 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err238 == nil && err2 != nil {
-				_write_err238 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err249 == nil && err2 != nil {
+				_write_err249 = thrift.WrapTException(err2)
 			}
-			if _write_err238 != nil {
-				return false, thrift.WrapTException(_write_err238)
+			if _write_err249 != nil {
+				return false, thrift.WrapTException(_write_err249)
 			}
 			return true, err
 		}
@@ -8627,19 +9844,19 @@ func (p *adminServiceProcessorQueryMetrics) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "queryMetrics", thrift.REPLY, seqId); err2 != nil {
-		_write_err238 = thrift.WrapTException(err2)
+		_write_err249 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err238 == nil && err2 != nil {
-		_write_err238 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err249 == nil && err2 != nil {
+		_write_err249 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err238 == nil && err2 != nil {
-		_write_err238 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err249 == nil && err2 != nil {
+		_write_err249 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err238 == nil && err2 != nil {
-		_write_err238 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err249 == nil && err2 != nil {
+		_write_err249 = thrift.WrapTException(err2)
 	}
-	if _write_err238 != nil {
-		return false, thrift.WrapTException(_write_err238)
+	if _write_err249 != nil {
+		return false, thrift.WrapTException(_write_err249)
 	}
 	return true, err
 }
@@ -8649,7 +9866,7 @@ type adminServiceProcessorFindAllAppInfo struct {
 }
 
 func (p *adminServiceProcessorFindAllAppInfo) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err240 error
+	var _write_err251 error
 	args := AdminServiceFindAllAppInfoArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8699,21 +9916,21 @@ func (p *adminServiceProcessorFindAllAppInfo) Process(ctx context.Context, seqId
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc241 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing findAllAppInfo: "+err2.Error())
+			_exc252 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing findAllAppInfo: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "findAllAppInfo", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err240 = thrift.WrapTException(err2)
+				_write_err251 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc241.Write(ctx, oprot); _write_err240 == nil && err2 != nil {
-				_write_err240 = thrift.WrapTException(err2)
+			if err2 := _exc252.Write(ctx, oprot); _write_err251 == nil && err2 != nil {
+				_write_err251 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err240 == nil && err2 != nil {
-				_write_err240 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err251 == nil && err2 != nil {
+				_write_err251 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err240 == nil && err2 != nil {
-				_write_err240 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err251 == nil && err2 != nil {
+				_write_err251 = thrift.WrapTException(err2)
 			}
-			if _write_err240 != nil {
-				return false, thrift.WrapTException(_write_err240)
+			if _write_err251 != nil {
+				return false, thrift.WrapTException(_write_err251)
 			}
 			return true, err
 		}
@@ -8722,19 +9939,19 @@ func (p *adminServiceProcessorFindAllAppInfo) Process(ctx context.Context, seqId
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "findAllAppInfo", thrift.REPLY, seqId); err2 != nil {
-		_write_err240 = thrift.WrapTException(err2)
+		_write_err251 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err240 == nil && err2 != nil {
-		_write_err240 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err251 == nil && err2 != nil {
+		_write_err251 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err240 == nil && err2 != nil {
-		_write_err240 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err251 == nil && err2 != nil {
+		_write_err251 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err240 == nil && err2 != nil {
-		_write_err240 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err251 == nil && err2 != nil {
+		_write_err251 = thrift.WrapTException(err2)
 	}
-	if _write_err240 != nil {
-		return false, thrift.WrapTException(_write_err240)
+	if _write_err251 != nil {
+		return false, thrift.WrapTException(_write_err251)
 	}
 	return true, err
 }
@@ -8744,7 +9961,7 @@ type adminServiceProcessorGetTableSize struct {
 }
 
 func (p *adminServiceProcessorGetTableSize) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err242 error
+	var _write_err253 error
 	args := AdminServiceGetTableSizeArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8794,21 +10011,21 @@ func (p *adminServiceProcessorGetTableSize) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc243 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableSize: "+err2.Error())
+			_exc254 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableSize: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getTableSize", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err242 = thrift.WrapTException(err2)
+				_write_err253 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc243.Write(ctx, oprot); _write_err242 == nil && err2 != nil {
-				_write_err242 = thrift.WrapTException(err2)
+			if err2 := _exc254.Write(ctx, oprot); _write_err253 == nil && err2 != nil {
+				_write_err253 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err242 == nil && err2 != nil {
-				_write_err242 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err253 == nil && err2 != nil {
+				_write_err253 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err242 == nil && err2 != nil {
-				_write_err242 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err253 == nil && err2 != nil {
+				_write_err253 = thrift.WrapTException(err2)
 			}
-			if _write_err242 != nil {
-				return false, thrift.WrapTException(_write_err242)
+			if _write_err253 != nil {
+				return false, thrift.WrapTException(_write_err253)
 			}
 			return true, err
 		}
@@ -8817,19 +10034,19 @@ func (p *adminServiceProcessorGetTableSize) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getTableSize", thrift.REPLY, seqId); err2 != nil {
-		_write_err242 = thrift.WrapTException(err2)
+		_write_err253 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err242 == nil && err2 != nil {
-		_write_err242 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err253 == nil && err2 != nil {
+		_write_err253 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err242 == nil && err2 != nil {
-		_write_err242 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err253 == nil && err2 != nil {
+		_write_err253 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err242 == nil && err2 != nil {
-		_write_err242 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err253 == nil && err2 != nil {
+		_write_err253 = thrift.WrapTException(err2)
 	}
-	if _write_err242 != nil {
-		return false, thrift.WrapTException(_write_err242)
+	if _write_err253 != nil {
+		return false, thrift.WrapTException(_write_err253)
 	}
 	return true, err
 }
@@ -8839,7 +10056,7 @@ type adminServiceProcessorPutClientMetrics struct {
 }
 
 func (p *adminServiceProcessorPutClientMetrics) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err244 error
+	var _write_err255 error
 	args := AdminServicePutClientMetricsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8889,40 +10106,40 @@ func (p *adminServiceProcessorPutClientMetrics) Process(ctx context.Context, seq
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc245 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing putClientMetrics: "+err2.Error())
+			_exc256 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing putClientMetrics: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "putClientMetrics", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err244 = thrift.WrapTException(err2)
+				_write_err255 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc245.Write(ctx, oprot); _write_err244 == nil && err2 != nil {
-				_write_err244 = thrift.WrapTException(err2)
+			if err2 := _exc256.Write(ctx, oprot); _write_err255 == nil && err2 != nil {
+				_write_err255 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err244 == nil && err2 != nil {
-				_write_err244 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err255 == nil && err2 != nil {
+				_write_err255 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err244 == nil && err2 != nil {
-				_write_err244 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err255 == nil && err2 != nil {
+				_write_err255 = thrift.WrapTException(err2)
 			}
-			if _write_err244 != nil {
-				return false, thrift.WrapTException(_write_err244)
+			if _write_err255 != nil {
+				return false, thrift.WrapTException(_write_err255)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "putClientMetrics", thrift.REPLY, seqId); err2 != nil {
-		_write_err244 = thrift.WrapTException(err2)
+		_write_err255 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err244 == nil && err2 != nil {
-		_write_err244 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err255 == nil && err2 != nil {
+		_write_err255 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err244 == nil && err2 != nil {
-		_write_err244 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err255 == nil && err2 != nil {
+		_write_err255 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err244 == nil && err2 != nil {
-		_write_err244 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err255 == nil && err2 != nil {
+		_write_err255 = thrift.WrapTException(err2)
 	}
-	if _write_err244 != nil {
-		return false, thrift.WrapTException(_write_err244)
+	if _write_err255 != nil {
+		return false, thrift.WrapTException(_write_err255)
 	}
 	return true, err
 }
@@ -8932,7 +10149,7 @@ type adminServiceProcessorSubscribePhoneAlert struct {
 }
 
 func (p *adminServiceProcessorSubscribePhoneAlert) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err246 error
+	var _write_err257 error
 	args := AdminServiceSubscribePhoneAlertArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8982,40 +10199,40 @@ func (p *adminServiceProcessorSubscribePhoneAlert) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc247 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing subscribePhoneAlert: "+err2.Error())
+			_exc258 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing subscribePhoneAlert: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "subscribePhoneAlert", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err246 = thrift.WrapTException(err2)
+				_write_err257 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc247.Write(ctx, oprot); _write_err246 == nil && err2 != nil {
-				_write_err246 = thrift.WrapTException(err2)
+			if err2 := _exc258.Write(ctx, oprot); _write_err257 == nil && err2 != nil {
+				_write_err257 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err246 == nil && err2 != nil {
-				_write_err246 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err257 == nil && err2 != nil {
+				_write_err257 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err246 == nil && err2 != nil {
-				_write_err246 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err257 == nil && err2 != nil {
+				_write_err257 = thrift.WrapTException(err2)
 			}
-			if _write_err246 != nil {
-				return false, thrift.WrapTException(_write_err246)
+			if _write_err257 != nil {
+				return false, thrift.WrapTException(_write_err257)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "subscribePhoneAlert", thrift.REPLY, seqId); err2 != nil {
-		_write_err246 = thrift.WrapTException(err2)
+		_write_err257 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err246 == nil && err2 != nil {
-		_write_err246 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err257 == nil && err2 != nil {
+		_write_err257 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err246 == nil && err2 != nil {
-		_write_err246 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err257 == nil && err2 != nil {
+		_write_err257 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err246 == nil && err2 != nil {
-		_write_err246 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err257 == nil && err2 != nil {
+		_write_err257 = thrift.WrapTException(err2)
 	}
-	if _write_err246 != nil {
-		return false, thrift.WrapTException(_write_err246)
+	if _write_err257 != nil {
+		return false, thrift.WrapTException(_write_err257)
 	}
 	return true, err
 }
@@ -9025,7 +10242,7 @@ type adminServiceProcessorUnsubscribePhoneAlert struct {
 }
 
 func (p *adminServiceProcessorUnsubscribePhoneAlert) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err248 error
+	var _write_err259 error
 	args := AdminServiceUnsubscribePhoneAlertArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -9075,40 +10292,40 @@ func (p *adminServiceProcessorUnsubscribePhoneAlert) Process(ctx context.Context
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc249 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing unsubscribePhoneAlert: "+err2.Error())
+			_exc260 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing unsubscribePhoneAlert: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "unsubscribePhoneAlert", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err248 = thrift.WrapTException(err2)
+				_write_err259 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc249.Write(ctx, oprot); _write_err248 == nil && err2 != nil {
-				_write_err248 = thrift.WrapTException(err2)
+			if err2 := _exc260.Write(ctx, oprot); _write_err259 == nil && err2 != nil {
+				_write_err259 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err248 == nil && err2 != nil {
-				_write_err248 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err259 == nil && err2 != nil {
+				_write_err259 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err248 == nil && err2 != nil {
-				_write_err248 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err259 == nil && err2 != nil {
+				_write_err259 = thrift.WrapTException(err2)
 			}
-			if _write_err248 != nil {
-				return false, thrift.WrapTException(_write_err248)
+			if _write_err259 != nil {
+				return false, thrift.WrapTException(_write_err259)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "unsubscribePhoneAlert", thrift.REPLY, seqId); err2 != nil {
-		_write_err248 = thrift.WrapTException(err2)
+		_write_err259 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err248 == nil && err2 != nil {
-		_write_err248 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err259 == nil && err2 != nil {
+		_write_err259 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err248 == nil && err2 != nil {
-		_write_err248 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err259 == nil && err2 != nil {
+		_write_err259 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err248 == nil && err2 != nil {
-		_write_err248 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err259 == nil && err2 != nil {
+		_write_err259 = thrift.WrapTException(err2)
 	}
-	if _write_err248 != nil {
-		return false, thrift.WrapTException(_write_err248)
+	if _write_err259 != nil {
+		return false, thrift.WrapTException(_write_err259)
 	}
 	return true, err
 }
@@ -9118,7 +10335,7 @@ type adminServiceProcessorSubscribeEmailAlert struct {
 }
 
 func (p *adminServiceProcessorSubscribeEmailAlert) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err250 error
+	var _write_err261 error
 	args := AdminServiceSubscribeEmailAlertArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -9168,40 +10385,40 @@ func (p *adminServiceProcessorSubscribeEmailAlert) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc251 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing subscribeEmailAlert: "+err2.Error())
+			_exc262 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing subscribeEmailAlert: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "subscribeEmailAlert", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err250 = thrift.WrapTException(err2)
+				_write_err261 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc251.Write(ctx, oprot); _write_err250 == nil && err2 != nil {
-				_write_err250 = thrift.WrapTException(err2)
+			if err2 := _exc262.Write(ctx, oprot); _write_err261 == nil && err2 != nil {
+				_write_err261 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err250 == nil && err2 != nil {
-				_write_err250 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err261 == nil && err2 != nil {
+				_write_err261 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err250 == nil && err2 != nil {
-				_write_err250 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err261 == nil && err2 != nil {
+				_write_err261 = thrift.WrapTException(err2)
 			}
-			if _write_err250 != nil {
-				return false, thrift.WrapTException(_write_err250)
+			if _write_err261 != nil {
+				return false, thrift.WrapTException(_write_err261)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "subscribeEmailAlert", thrift.REPLY, seqId); err2 != nil {
-		_write_err250 = thrift.WrapTException(err2)
+		_write_err261 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err250 == nil && err2 != nil {
-		_write_err250 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err261 == nil && err2 != nil {
+		_write_err261 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err250 == nil && err2 != nil {
-		_write_err250 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err261 == nil && err2 != nil {
+		_write_err261 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err250 == nil && err2 != nil {
-		_write_err250 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err261 == nil && err2 != nil {
+		_write_err261 = thrift.WrapTException(err2)
 	}
-	if _write_err250 != nil {
-		return false, thrift.WrapTException(_write_err250)
+	if _write_err261 != nil {
+		return false, thrift.WrapTException(_write_err261)
 	}
 	return true, err
 }
@@ -9211,7 +10428,7 @@ type adminServiceProcessorUnsubscribeEmailAlert struct {
 }
 
 func (p *adminServiceProcessorUnsubscribeEmailAlert) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err252 error
+	var _write_err263 error
 	args := AdminServiceUnsubscribeEmailAlertArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -9261,40 +10478,40 @@ func (p *adminServiceProcessorUnsubscribeEmailAlert) Process(ctx context.Context
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc253 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing unsubscribeEmailAlert: "+err2.Error())
+			_exc264 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing unsubscribeEmailAlert: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "unsubscribeEmailAlert", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err252 = thrift.WrapTException(err2)
+				_write_err263 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc253.Write(ctx, oprot); _write_err252 == nil && err2 != nil {
-				_write_err252 = thrift.WrapTException(err2)
+			if err2 := _exc264.Write(ctx, oprot); _write_err263 == nil && err2 != nil {
+				_write_err263 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err252 == nil && err2 != nil {
-				_write_err252 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err263 == nil && err2 != nil {
+				_write_err263 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err252 == nil && err2 != nil {
-				_write_err252 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err263 == nil && err2 != nil {
+				_write_err263 = thrift.WrapTException(err2)
 			}
-			if _write_err252 != nil {
-				return false, thrift.WrapTException(_write_err252)
+			if _write_err263 != nil {
+				return false, thrift.WrapTException(_write_err263)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "unsubscribeEmailAlert", thrift.REPLY, seqId); err2 != nil {
-		_write_err252 = thrift.WrapTException(err2)
+		_write_err263 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err252 == nil && err2 != nil {
-		_write_err252 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err263 == nil && err2 != nil {
+		_write_err263 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err252 == nil && err2 != nil {
-		_write_err252 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err263 == nil && err2 != nil {
+		_write_err263 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err252 == nil && err2 != nil {
-		_write_err252 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err263 == nil && err2 != nil {
+		_write_err263 = thrift.WrapTException(err2)
 	}
-	if _write_err252 != nil {
-		return false, thrift.WrapTException(_write_err252)
+	if _write_err263 != nil {
+		return false, thrift.WrapTException(_write_err263)
 	}
 	return true, err
 }
@@ -9304,7 +10521,7 @@ type adminServiceProcessorListSubscribedPhone struct {
 }
 
 func (p *adminServiceProcessorListSubscribedPhone) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err254 error
+	var _write_err265 error
 	args := AdminServiceListSubscribedPhoneArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -9354,21 +10571,21 @@ func (p *adminServiceProcessorListSubscribedPhone) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc255 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listSubscribedPhone: "+err2.Error())
+			_exc266 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listSubscribedPhone: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "listSubscribedPhone", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err254 = thrift.WrapTException(err2)
+				_write_err265 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc255.Write(ctx, oprot); _write_err254 == nil && err2 != nil {
-				_write_err254 = thrift.WrapTException(err2)
+			if err2 := _exc266.Write(ctx, oprot); _write_err265 == nil && err2 != nil {
+				_write_err265 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err254 == nil && err2 != nil {
-				_write_err254 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err265 == nil && err2 != nil {
+				_write_err265 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err254 == nil && err2 != nil {
-				_write_err254 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err265 == nil && err2 != nil {
+				_write_err265 = thrift.WrapTException(err2)
 			}
-			if _write_err254 != nil {
-				return false, thrift.WrapTException(_write_err254)
+			if _write_err265 != nil {
+				return false, thrift.WrapTException(_write_err265)
 			}
 			return true, err
 		}
@@ -9377,19 +10594,19 @@ func (p *adminServiceProcessorListSubscribedPhone) Process(ctx context.Context, 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "listSubscribedPhone", thrift.REPLY, seqId); err2 != nil {
-		_write_err254 = thrift.WrapTException(err2)
+		_write_err265 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err254 == nil && err2 != nil {
-		_write_err254 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err265 == nil && err2 != nil {
+		_write_err265 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err254 == nil && err2 != nil {
-		_write_err254 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err265 == nil && err2 != nil {
+		_write_err265 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err254 == nil && err2 != nil {
-		_write_err254 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err265 == nil && err2 != nil {
+		_write_err265 = thrift.WrapTException(err2)
 	}
-	if _write_err254 != nil {
-		return false, thrift.WrapTException(_write_err254)
+	if _write_err265 != nil {
+		return false, thrift.WrapTException(_write_err265)
 	}
 	return true, err
 }
@@ -9399,7 +10616,7 @@ type adminServiceProcessorListSubscribedEmail struct {
 }
 
 func (p *adminServiceProcessorListSubscribedEmail) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err256 error
+	var _write_err267 error
 	args := AdminServiceListSubscribedEmailArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -9449,21 +10666,21 @@ func (p *adminServiceProcessorListSubscribedEmail) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc257 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listSubscribedEmail: "+err2.Error())
+			_exc268 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listSubscribedEmail: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "listSubscribedEmail", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err256 = thrift.WrapTException(err2)
+				_write_err267 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc257.Write(ctx, oprot); _write_err256 == nil && err2 != nil {
-				_write_err256 = thrift.WrapTException(err2)
+			if err2 := _exc268.Write(ctx, oprot); _write_err267 == nil && err2 != nil {
+				_write_err267 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err256 == nil && err2 != nil {
-				_write_err256 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err267 == nil && err2 != nil {
+				_write_err267 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err256 == nil && err2 != nil {
-				_write_err256 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err267 == nil && err2 != nil {
+				_write_err267 = thrift.WrapTException(err2)
 			}
-			if _write_err256 != nil {
-				return false, thrift.WrapTException(_write_err256)
+			if _write_err267 != nil {
+				return false, thrift.WrapTException(_write_err267)
 			}
 			return true, err
 		}
@@ -9472,19 +10689,19 @@ func (p *adminServiceProcessorListSubscribedEmail) Process(ctx context.Context, 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "listSubscribedEmail", thrift.REPLY, seqId); err2 != nil {
-		_write_err256 = thrift.WrapTException(err2)
+		_write_err267 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err256 == nil && err2 != nil {
-		_write_err256 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err267 == nil && err2 != nil {
+		_write_err267 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err256 == nil && err2 != nil {
-		_write_err256 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err267 == nil && err2 != nil {
+		_write_err267 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err256 == nil && err2 != nil {
-		_write_err256 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err267 == nil && err2 != nil {
+		_write_err267 = thrift.WrapTException(err2)
 	}
-	if _write_err256 != nil {
-		return false, thrift.WrapTException(_write_err256)
+	if _write_err267 != nil {
+		return false, thrift.WrapTException(_write_err267)
 	}
 	return true, err
 }
@@ -9494,7 +10711,7 @@ type adminServiceProcessorGetTableHistorySize struct {
 }
 
 func (p *adminServiceProcessorGetTableHistorySize) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err258 error
+	var _write_err269 error
 	args := AdminServiceGetTableHistorySizeArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -9544,21 +10761,21 @@ func (p *adminServiceProcessorGetTableHistorySize) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc259 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableHistorySize: "+err2.Error())
+			_exc270 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableHistorySize: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getTableHistorySize", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err258 = thrift.WrapTException(err2)
+				_write_err269 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc259.Write(ctx, oprot); _write_err258 == nil && err2 != nil {
-				_write_err258 = thrift.WrapTException(err2)
+			if err2 := _exc270.Write(ctx, oprot); _write_err269 == nil && err2 != nil {
+				_write_err269 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err258 == nil && err2 != nil {
-				_write_err258 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err269 == nil && err2 != nil {
+				_write_err269 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err258 == nil && err2 != nil {
-				_write_err258 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err269 == nil && err2 != nil {
+				_write_err269 = thrift.WrapTException(err2)
 			}
-			if _write_err258 != nil {
-				return false, thrift.WrapTException(_write_err258)
+			if _write_err269 != nil {
+				return false, thrift.WrapTException(_write_err269)
 			}
 			return true, err
 		}
@@ -9567,19 +10784,19 @@ func (p *adminServiceProcessorGetTableHistorySize) Process(ctx context.Context, 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getTableHistorySize", thrift.REPLY, seqId); err2 != nil {
-		_write_err258 = thrift.WrapTException(err2)
+		_write_err269 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err258 == nil && err2 != nil {
-		_write_err258 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err269 == nil && err2 != nil {
+		_write_err269 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err258 == nil && err2 != nil {
-		_write_err258 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err269 == nil && err2 != nil {
+		_write_err269 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err258 == nil && err2 != nil {
-		_write_err258 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err269 == nil && err2 != nil {
+		_write_err269 = thrift.WrapTException(err2)
 	}
-	if _write_err258 != nil {
-		return false, thrift.WrapTException(_write_err258)
+	if _write_err269 != nil {
+		return false, thrift.WrapTException(_write_err269)
 	}
 	return true, err
 }
@@ -9589,7 +10806,7 @@ type adminServiceProcessorRenameTable struct {
 }
 
 func (p *adminServiceProcessorRenameTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err260 error
+	var _write_err271 error
 	args := AdminServiceRenameTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -9639,40 +10856,40 @@ func (p *adminServiceProcessorRenameTable) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc261 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing renameTable: "+err2.Error())
+			_exc272 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing renameTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "renameTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err260 = thrift.WrapTException(err2)
+				_write_err271 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc261.Write(ctx, oprot); _write_err260 == nil && err2 != nil {
-				_write_err260 = thrift.WrapTException(err2)
+			if err2 := _exc272.Write(ctx, oprot); _write_err271 == nil && err2 != nil {
+				_write_err271 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err260 == nil && err2 != nil {
-				_write_err260 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err271 == nil && err2 != nil {
+				_write_err271 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err260 == nil && err2 != nil {
-				_write_err260 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err271 == nil && err2 != nil {
+				_write_err271 = thrift.WrapTException(err2)
 			}
-			if _write_err260 != nil {
-				return false, thrift.WrapTException(_write_err260)
+			if _write_err271 != nil {
+				return false, thrift.WrapTException(_write_err271)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "renameTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err260 = thrift.WrapTException(err2)
+		_write_err271 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err260 == nil && err2 != nil {
-		_write_err260 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err271 == nil && err2 != nil {
+		_write_err271 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err260 == nil && err2 != nil {
-		_write_err260 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err271 == nil && err2 != nil {
+		_write_err271 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err260 == nil && err2 != nil {
-		_write_err260 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err271 == nil && err2 != nil {
+		_write_err271 = thrift.WrapTException(err2)
 	}
-	if _write_err260 != nil {
-		return false, thrift.WrapTException(_write_err260)
+	if _write_err271 != nil {
+		return false, thrift.WrapTException(_write_err271)
 	}
 	return true, err
 }
@@ -9682,7 +10899,7 @@ type adminServiceProcessorListSnapshots struct {
 }
 
 func (p *adminServiceProcessorListSnapshots) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err262 error
+	var _write_err273 error
 	args := AdminServiceListSnapshotsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -9732,21 +10949,21 @@ func (p *adminServiceProcessorListSnapshots) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc263 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listSnapshots: "+err2.Error())
+			_exc274 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listSnapshots: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "listSnapshots", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err262 = thrift.WrapTException(err2)
+				_write_err273 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc263.Write(ctx, oprot); _write_err262 == nil && err2 != nil {
-				_write_err262 = thrift.WrapTException(err2)
+			if err2 := _exc274.Write(ctx, oprot); _write_err273 == nil && err2 != nil {
+				_write_err273 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err262 == nil && err2 != nil {
-				_write_err262 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err273 == nil && err2 != nil {
+				_write_err273 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err262 == nil && err2 != nil {
-				_write_err262 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err273 == nil && err2 != nil {
+				_write_err273 = thrift.WrapTException(err2)
 			}
-			if _write_err262 != nil {
-				return false, thrift.WrapTException(_write_err262)
+			if _write_err273 != nil {
+				return false, thrift.WrapTException(_write_err273)
 			}
 			return true, err
 		}
@@ -9755,19 +10972,19 @@ func (p *adminServiceProcessorListSnapshots) Process(ctx context.Context, seqId 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "listSnapshots", thrift.REPLY, seqId); err2 != nil {
-		_write_err262 = thrift.WrapTException(err2)
+		_write_err273 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err262 == nil && err2 != nil {
-		_write_err262 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err273 == nil && err2 != nil {
+		_write_err273 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err262 == nil && err2 != nil {
-		_write_err262 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err273 == nil && err2 != nil {
+		_write_err273 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err262 == nil && err2 != nil {
-		_write_err262 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err273 == nil && err2 != nil {
+		_write_err273 = thrift.WrapTException(err2)
 	}
-	if _write_err262 != nil {
-		return false, thrift.WrapTException(_write_err262)
+	if _write_err273 != nil {
+		return false, thrift.WrapTException(_write_err273)
 	}
 	return true, err
 }
@@ -9777,7 +10994,7 @@ type adminServiceProcessorSnapshotTable struct {
 }
 
 func (p *adminServiceProcessorSnapshotTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err264 error
+	var _write_err275 error
 	args := AdminServiceSnapshotTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -9827,40 +11044,40 @@ func (p *adminServiceProcessorSnapshotTable) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc265 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing snapshotTable: "+err2.Error())
+			_exc276 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing snapshotTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "snapshotTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err264 = thrift.WrapTException(err2)
+				_write_err275 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc265.Write(ctx, oprot); _write_err264 == nil && err2 != nil {
-				_write_err264 = thrift.WrapTException(err2)
+			if err2 := _exc276.Write(ctx, oprot); _write_err275 == nil && err2 != nil {
+				_write_err275 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err264 == nil && err2 != nil {
-				_write_err264 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err275 == nil && err2 != nil {
+				_write_err275 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err264 == nil && err2 != nil {
-				_write_err264 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err275 == nil && err2 != nil {
+				_write_err275 = thrift.WrapTException(err2)
 			}
-			if _write_err264 != nil {
-				return false, thrift.WrapTException(_write_err264)
+			if _write_err275 != nil {
+				return false, thrift.WrapTException(_write_err275)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "snapshotTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err264 = thrift.WrapTException(err2)
+		_write_err275 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err264 == nil && err2 != nil {
-		_write_err264 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err275 == nil && err2 != nil {
+		_write_err275 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err264 == nil && err2 != nil {
-		_write_err264 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err275 == nil && err2 != nil {
+		_write_err275 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err264 == nil && err2 != nil {
-		_write_err264 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err275 == nil && err2 != nil {
+		_write_err275 = thrift.WrapTException(err2)
 	}
-	if _write_err264 != nil {
-		return false, thrift.WrapTException(_write_err264)
+	if _write_err275 != nil {
+		return false, thrift.WrapTException(_write_err275)
 	}
 	return true, err
 }
@@ -9870,7 +11087,7 @@ type adminServiceProcessorDeleteSnapshot struct {
 }
 
 func (p *adminServiceProcessorDeleteSnapshot) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err266 error
+	var _write_err277 error
 	args := AdminServiceDeleteSnapshotArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -9920,40 +11137,40 @@ func (p *adminServiceProcessorDeleteSnapshot) Process(ctx context.Context, seqId
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc267 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing deleteSnapshot: "+err2.Error())
+			_exc278 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing deleteSnapshot: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "deleteSnapshot", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err266 = thrift.WrapTException(err2)
+				_write_err277 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc267.Write(ctx, oprot); _write_err266 == nil && err2 != nil {
-				_write_err266 = thrift.WrapTException(err2)
+			if err2 := _exc278.Write(ctx, oprot); _write_err277 == nil && err2 != nil {
+				_write_err277 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err266 == nil && err2 != nil {
-				_write_err266 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err277 == nil && err2 != nil {
+				_write_err277 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err266 == nil && err2 != nil {
-				_write_err266 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err277 == nil && err2 != nil {
+				_write_err277 = thrift.WrapTException(err2)
 			}
-			if _write_err266 != nil {
-				return false, thrift.WrapTException(_write_err266)
+			if _write_err277 != nil {
+				return false, thrift.WrapTException(_write_err277)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "deleteSnapshot", thrift.REPLY, seqId); err2 != nil {
-		_write_err266 = thrift.WrapTException(err2)
+		_write_err277 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err266 == nil && err2 != nil {
-		_write_err266 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err277 == nil && err2 != nil {
+		_write_err277 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err266 == nil && err2 != nil {
-		_write_err266 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err277 == nil && err2 != nil {
+		_write_err277 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err266 == nil && err2 != nil {
-		_write_err266 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err277 == nil && err2 != nil {
+		_write_err277 = thrift.WrapTException(err2)
 	}
-	if _write_err266 != nil {
-		return false, thrift.WrapTException(_write_err266)
+	if _write_err277 != nil {
+		return false, thrift.WrapTException(_write_err277)
 	}
 	return true, err
 }
@@ -9963,7 +11180,7 @@ type adminServiceProcessorRestoreSnapshot struct {
 }
 
 func (p *adminServiceProcessorRestoreSnapshot) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err268 error
+	var _write_err279 error
 	args := AdminServiceRestoreSnapshotArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -10013,40 +11230,40 @@ func (p *adminServiceProcessorRestoreSnapshot) Process(ctx context.Context, seqI
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc269 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing restoreSnapshot: "+err2.Error())
+			_exc280 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing restoreSnapshot: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "restoreSnapshot", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err268 = thrift.WrapTException(err2)
+				_write_err279 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc269.Write(ctx, oprot); _write_err268 == nil && err2 != nil {
-				_write_err268 = thrift.WrapTException(err2)
+			if err2 := _exc280.Write(ctx, oprot); _write_err279 == nil && err2 != nil {
+				_write_err279 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err268 == nil && err2 != nil {
-				_write_err268 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err279 == nil && err2 != nil {
+				_write_err279 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err268 == nil && err2 != nil {
-				_write_err268 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err279 == nil && err2 != nil {
+				_write_err279 = thrift.WrapTException(err2)
 			}
-			if _write_err268 != nil {
-				return false, thrift.WrapTException(_write_err268)
+			if _write_err279 != nil {
+				return false, thrift.WrapTException(_write_err279)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "restoreSnapshot", thrift.REPLY, seqId); err2 != nil {
-		_write_err268 = thrift.WrapTException(err2)
+		_write_err279 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err268 == nil && err2 != nil {
-		_write_err268 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err279 == nil && err2 != nil {
+		_write_err279 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err268 == nil && err2 != nil {
-		_write_err268 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err279 == nil && err2 != nil {
+		_write_err279 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err268 == nil && err2 != nil {
-		_write_err268 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err279 == nil && err2 != nil {
+		_write_err279 = thrift.WrapTException(err2)
 	}
-	if _write_err268 != nil {
-		return false, thrift.WrapTException(_write_err268)
+	if _write_err279 != nil {
+		return false, thrift.WrapTException(_write_err279)
 	}
 	return true, err
 }
@@ -10056,7 +11273,7 @@ type adminServiceProcessorListAllSnapshots struct {
 }
 
 func (p *adminServiceProcessorListAllSnapshots) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err270 error
+	var _write_err281 error
 	args := AdminServiceListAllSnapshotsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -10106,21 +11323,21 @@ func (p *adminServiceProcessorListAllSnapshots) Process(ctx context.Context, seq
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc271 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listAllSnapshots: "+err2.Error())
+			_exc282 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listAllSnapshots: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "listAllSnapshots", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err270 = thrift.WrapTException(err2)
+				_write_err281 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc271.Write(ctx, oprot); _write_err270 == nil && err2 != nil {
-				_write_err270 = thrift.WrapTException(err2)
+			if err2 := _exc282.Write(ctx, oprot); _write_err281 == nil && err2 != nil {
+				_write_err281 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err270 == nil && err2 != nil {
-				_write_err270 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err281 == nil && err2 != nil {
+				_write_err281 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err270 == nil && err2 != nil {
-				_write_err270 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err281 == nil && err2 != nil {
+				_write_err281 = thrift.WrapTException(err2)
 			}
-			if _write_err270 != nil {
-				return false, thrift.WrapTException(_write_err270)
+			if _write_err281 != nil {
+				return false, thrift.WrapTException(_write_err281)
 			}
 			return true, err
 		}
@@ -10129,19 +11346,19 @@ func (p *adminServiceProcessorListAllSnapshots) Process(ctx context.Context, seq
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "listAllSnapshots", thrift.REPLY, seqId); err2 != nil {
-		_write_err270 = thrift.WrapTException(err2)
+		_write_err281 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err270 == nil && err2 != nil {
-		_write_err270 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err281 == nil && err2 != nil {
+		_write_err281 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err270 == nil && err2 != nil {
-		_write_err270 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err281 == nil && err2 != nil {
+		_write_err281 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err270 == nil && err2 != nil {
-		_write_err270 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err281 == nil && err2 != nil {
+		_write_err281 = thrift.WrapTException(err2)
 	}
-	if _write_err270 != nil {
-		return false, thrift.WrapTException(_write_err270)
+	if _write_err281 != nil {
+		return false, thrift.WrapTException(_write_err281)
 	}
 	return true, err
 }
@@ -10151,7 +11368,7 @@ type adminServiceProcessorCancelSnapshotTable struct {
 }
 
 func (p *adminServiceProcessorCancelSnapshotTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err272 error
+	var _write_err283 error
 	args := AdminServiceCancelSnapshotTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -10201,40 +11418,40 @@ func (p *adminServiceProcessorCancelSnapshotTable) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc273 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cancelSnapshotTable: "+err2.Error())
+			_exc284 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cancelSnapshotTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "cancelSnapshotTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err272 = thrift.WrapTException(err2)
+				_write_err283 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc273.Write(ctx, oprot); _write_err272 == nil && err2 != nil {
-				_write_err272 = thrift.WrapTException(err2)
+			if err2 := _exc284.Write(ctx, oprot); _write_err283 == nil && err2 != nil {
+				_write_err283 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err272 == nil && err2 != nil {
-				_write_err272 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err283 == nil && err2 != nil {
+				_write_err283 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err272 == nil && err2 != nil {
-				_write_err272 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err283 == nil && err2 != nil {
+				_write_err283 = thrift.WrapTException(err2)
 			}
-			if _write_err272 != nil {
-				return false, thrift.WrapTException(_write_err272)
+			if _write_err283 != nil {
+				return false, thrift.WrapTException(_write_err283)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "cancelSnapshotTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err272 = thrift.WrapTException(err2)
+		_write_err283 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err272 == nil && err2 != nil {
-		_write_err272 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err283 == nil && err2 != nil {
+		_write_err283 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err272 == nil && err2 != nil {
-		_write_err272 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err283 == nil && err2 != nil {
+		_write_err283 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err272 == nil && err2 != nil {
-		_write_err272 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err283 == nil && err2 != nil {
+		_write_err283 = thrift.WrapTException(err2)
 	}
-	if _write_err272 != nil {
-		return false, thrift.WrapTException(_write_err272)
+	if _write_err283 != nil {
+		return false, thrift.WrapTException(_write_err283)
 	}
 	return true, err
 }
@@ -10244,7 +11461,7 @@ type adminServiceProcessorGetSnapshotState struct {
 }
 
 func (p *adminServiceProcessorGetSnapshotState) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err274 error
+	var _write_err285 error
 	args := AdminServiceGetSnapshotStateArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -10294,21 +11511,21 @@ func (p *adminServiceProcessorGetSnapshotState) Process(ctx context.Context, seq
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc275 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getSnapshotState: "+err2.Error())
+			_exc286 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getSnapshotState: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getSnapshotState", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err274 = thrift.WrapTException(err2)
+				_write_err285 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc275.Write(ctx, oprot); _write_err274 == nil && err2 != nil {
-				_write_err274 = thrift.WrapTException(err2)
+			if err2 := _exc286.Write(ctx, oprot); _write_err285 == nil && err2 != nil {
+				_write_err285 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err274 == nil && err2 != nil {
-				_write_err274 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err285 == nil && err2 != nil {
+				_write_err285 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err274 == nil && err2 != nil {
-				_write_err274 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err285 == nil && err2 != nil {
+				_write_err285 = thrift.WrapTException(err2)
 			}
-			if _write_err274 != nil {
-				return false, thrift.WrapTException(_write_err274)
+			if _write_err285 != nil {
+				return false, thrift.WrapTException(_write_err285)
 			}
 			return true, err
 		}
@@ -10317,19 +11534,19 @@ func (p *adminServiceProcessorGetSnapshotState) Process(ctx context.Context, seq
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getSnapshotState", thrift.REPLY, seqId); err2 != nil {
-		_write_err274 = thrift.WrapTException(err2)
+		_write_err285 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err274 == nil && err2 != nil {
-		_write_err274 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err285 == nil && err2 != nil {
+		_write_err285 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err274 == nil && err2 != nil {
-		_write_err274 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err285 == nil && err2 != nil {
+		_write_err285 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err274 == nil && err2 != nil {
-		_write_err274 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err285 == nil && err2 != nil {
+		_write_err285 = thrift.WrapTException(err2)
 	}
-	if _write_err274 != nil {
-		return false, thrift.WrapTException(_write_err274)
+	if _write_err285 != nil {
+		return false, thrift.WrapTException(_write_err285)
 	}
 	return true, err
 }
@@ -10339,7 +11556,7 @@ type adminServiceProcessorGetQuotaInfo struct {
 }
 
 func (p *adminServiceProcessorGetQuotaInfo) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err276 error
+	var _write_err287 error
 	args := AdminServiceGetQuotaInfoArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -10389,21 +11606,21 @@ func (p *adminServiceProcessorGetQuotaInfo) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc277 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getQuotaInfo: "+err2.Error())
+			_exc288 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getQuotaInfo: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getQuotaInfo", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err276 = thrift.WrapTException(err2)
+				_write_err287 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc277.Write(ctx, oprot); _write_err276 == nil && err2 != nil {
-				_write_err276 = thrift.WrapTException(err2)
+			if err2 := _exc288.Write(ctx, oprot); _write_err287 == nil && err2 != nil {
+				_write_err287 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err276 == nil && err2 != nil {
-				_write_err276 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err287 == nil && err2 != nil {
+				_write_err287 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err276 == nil && err2 != nil {
-				_write_err276 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err287 == nil && err2 != nil {
+				_write_err287 = thrift.WrapTException(err2)
 			}
-			if _write_err276 != nil {
-				return false, thrift.WrapTException(_write_err276)
+			if _write_err287 != nil {
+				return false, thrift.WrapTException(_write_err287)
 			}
 			return true, err
 		}
@@ -10412,19 +11629,19 @@ func (p *adminServiceProcessorGetQuotaInfo) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getQuotaInfo", thrift.REPLY, seqId); err2 != nil {
-		_write_err276 = thrift.WrapTException(err2)
+		_write_err287 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err276 == nil && err2 != nil {
-		_write_err276 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err287 == nil && err2 != nil {
+		_write_err287 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err276 == nil && err2 != nil {
-		_write_err276 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err287 == nil && err2 != nil {
+		_write_err287 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err276 == nil && err2 != nil {
-		_write_err276 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err287 == nil && err2 != nil {
+		_write_err287 = thrift.WrapTException(err2)
 	}
-	if _write_err276 != nil {
-		return false, thrift.WrapTException(_write_err276)
+	if _write_err287 != nil {
+		return false, thrift.WrapTException(_write_err287)
 	}
 	return true, err
 }
@@ -10434,7 +11651,7 @@ type adminServiceProcessorGetDevelopId struct {
 }
 
 func (p *adminServiceProcessorGetDevelopId) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err278 error
+	var _write_err289 error
 	args := AdminServiceGetDevelopIdArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -10484,21 +11701,21 @@ func (p *adminServiceProcessorGetDevelopId) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc279 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getDevelopId: "+err2.Error())
+			_exc290 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getDevelopId: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getDevelopId", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err278 = thrift.WrapTException(err2)
+				_write_err289 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc279.Write(ctx, oprot); _write_err278 == nil && err2 != nil {
-				_write_err278 = thrift.WrapTException(err2)
+			if err2 := _exc290.Write(ctx, oprot); _write_err289 == nil && err2 != nil {
+				_write_err289 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err278 == nil && err2 != nil {
-				_write_err278 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err289 == nil && err2 != nil {
+				_write_err289 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err278 == nil && err2 != nil {
-				_write_err278 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err289 == nil && err2 != nil {
+				_write_err289 = thrift.WrapTException(err2)
 			}
-			if _write_err278 != nil {
-				return false, thrift.WrapTException(_write_err278)
+			if _write_err289 != nil {
+				return false, thrift.WrapTException(_write_err289)
 			}
 			return true, err
 		}
@@ -10507,19 +11724,19 @@ func (p *adminServiceProcessorGetDevelopId) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getDevelopId", thrift.REPLY, seqId); err2 != nil {
-		_write_err278 = thrift.WrapTException(err2)
+		_write_err289 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err278 == nil && err2 != nil {
-		_write_err278 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err289 == nil && err2 != nil {
+		_write_err289 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err278 == nil && err2 != nil {
-		_write_err278 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err289 == nil && err2 != nil {
+		_write_err289 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err278 == nil && err2 != nil {
-		_write_err278 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err289 == nil && err2 != nil {
+		_write_err289 = thrift.WrapTException(err2)
 	}
-	if _write_err278 != nil {
-		return false, thrift.WrapTException(_write_err278)
+	if _write_err289 != nil {
+		return false, thrift.WrapTException(_write_err289)
 	}
 	return true, err
 }
@@ -10529,7 +11746,7 @@ type adminServiceProcessorGetLatestStreamCheckpoint struct {
 }
 
 func (p *adminServiceProcessorGetLatestStreamCheckpoint) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err280 error
+	var _write_err291 error
 	args := AdminServiceGetLatestStreamCheckpointArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -10579,21 +11796,21 @@ func (p *adminServiceProcessorGetLatestStreamCheckpoint) Process(ctx context.Con
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc281 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getLatestStreamCheckpoint: "+err2.Error())
+			_exc292 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getLatestStreamCheckpoint: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getLatestStreamCheckpoint", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err280 = thrift.WrapTException(err2)
+				_write_err291 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc281.Write(ctx, oprot); _write_err280 == nil && err2 != nil {
-				_write_err280 = thrift.WrapTException(err2)
+			if err2 := _exc292.Write(ctx, oprot); _write_err291 == nil && err2 != nil {
+				_write_err291 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err280 == nil && err2 != nil {
-				_write_err280 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err291 == nil && err2 != nil {
+				_write_err291 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err280 == nil && err2 != nil {
-				_write_err280 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err291 == nil && err2 != nil {
+				_write_err291 = thrift.WrapTException(err2)
 			}
-			if _write_err280 != nil {
-				return false, thrift.WrapTException(_write_err280)
+			if _write_err291 != nil {
+				return false, thrift.WrapTException(_write_err291)
 			}
 			return true, err
 		}
@@ -10602,19 +11819,19 @@ func (p *adminServiceProcessorGetLatestStreamCheckpoint) Process(ctx context.Con
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getLatestStreamCheckpoint", thrift.REPLY, seqId); err2 != nil {
-		_write_err280 = thrift.WrapTException(err2)
+		_write_err291 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err280 == nil && err2 != nil {
-		_write_err280 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err291 == nil && err2 != nil {
+		_write_err291 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err280 == nil && err2 != nil {
-		_write_err280 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err291 == nil && err2 != nil {
+		_write_err291 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err280 == nil && err2 != nil {
-		_write_err280 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err291 == nil && err2 != nil {
+		_write_err291 = thrift.WrapTException(err2)
 	}
-	if _write_err280 != nil {
-		return false, thrift.WrapTException(_write_err280)
+	if _write_err291 != nil {
+		return false, thrift.WrapTException(_write_err291)
 	}
 	return true, err
 }
@@ -10624,7 +11841,7 @@ type adminServiceProcessorGetFloorStreamCheckpoint struct {
 }
 
 func (p *adminServiceProcessorGetFloorStreamCheckpoint) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err282 error
+	var _write_err293 error
 	args := AdminServiceGetFloorStreamCheckpointArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -10674,21 +11891,21 @@ func (p *adminServiceProcessorGetFloorStreamCheckpoint) Process(ctx context.Cont
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc283 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getFloorStreamCheckpoint: "+err2.Error())
+			_exc294 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getFloorStreamCheckpoint: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getFloorStreamCheckpoint", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err282 = thrift.WrapTException(err2)
+				_write_err293 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc283.Write(ctx, oprot); _write_err282 == nil && err2 != nil {
-				_write_err282 = thrift.WrapTException(err2)
+			if err2 := _exc294.Write(ctx, oprot); _write_err293 == nil && err2 != nil {
+				_write_err293 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err282 == nil && err2 != nil {
-				_write_err282 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err293 == nil && err2 != nil {
+				_write_err293 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err282 == nil && err2 != nil {
-				_write_err282 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err293 == nil && err2 != nil {
+				_write_err293 = thrift.WrapTException(err2)
 			}
-			if _write_err282 != nil {
-				return false, thrift.WrapTException(_write_err282)
+			if _write_err293 != nil {
+				return false, thrift.WrapTException(_write_err293)
 			}
 			return true, err
 		}
@@ -10697,19 +11914,19 @@ func (p *adminServiceProcessorGetFloorStreamCheckpoint) Process(ctx context.Cont
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getFloorStreamCheckpoint", thrift.REPLY, seqId); err2 != nil {
-		_write_err282 = thrift.WrapTException(err2)
+		_write_err293 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err282 == nil && err2 != nil {
-		_write_err282 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err293 == nil && err2 != nil {
+		_write_err293 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err282 == nil && err2 != nil {
-		_write_err282 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err293 == nil && err2 != nil {
+		_write_err293 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err282 == nil && err2 != nil {
-		_write_err282 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err293 == nil && err2 != nil {
+		_write_err293 = thrift.WrapTException(err2)
 	}
-	if _write_err282 != nil {
-		return false, thrift.WrapTException(_write_err282)
+	if _write_err293 != nil {
+		return false, thrift.WrapTException(_write_err293)
 	}
 	return true, err
 }
@@ -10719,7 +11936,7 @@ type adminServiceProcessorGetCeilStreamCheckpoint struct {
 }
 
 func (p *adminServiceProcessorGetCeilStreamCheckpoint) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err284 error
+	var _write_err295 error
 	args := AdminServiceGetCeilStreamCheckpointArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -10769,21 +11986,21 @@ func (p *adminServiceProcessorGetCeilStreamCheckpoint) Process(ctx context.Conte
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc285 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getCeilStreamCheckpoint: "+err2.Error())
+			_exc296 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getCeilStreamCheckpoint: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getCeilStreamCheckpoint", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err284 = thrift.WrapTException(err2)
+				_write_err295 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc285.Write(ctx, oprot); _write_err284 == nil && err2 != nil {
-				_write_err284 = thrift.WrapTException(err2)
+			if err2 := _exc296.Write(ctx, oprot); _write_err295 == nil && err2 != nil {
+				_write_err295 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err284 == nil && err2 != nil {
-				_write_err284 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err295 == nil && err2 != nil {
+				_write_err295 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err284 == nil && err2 != nil {
-				_write_err284 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err295 == nil && err2 != nil {
+				_write_err295 = thrift.WrapTException(err2)
 			}
-			if _write_err284 != nil {
-				return false, thrift.WrapTException(_write_err284)
+			if _write_err295 != nil {
+				return false, thrift.WrapTException(_write_err295)
 			}
 			return true, err
 		}
@@ -10792,19 +12009,19 @@ func (p *adminServiceProcessorGetCeilStreamCheckpoint) Process(ctx context.Conte
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getCeilStreamCheckpoint", thrift.REPLY, seqId); err2 != nil {
-		_write_err284 = thrift.WrapTException(err2)
+		_write_err295 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err284 == nil && err2 != nil {
-		_write_err284 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err295 == nil && err2 != nil {
+		_write_err295 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err284 == nil && err2 != nil {
-		_write_err284 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err295 == nil && err2 != nil {
+		_write_err295 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err284 == nil && err2 != nil {
-		_write_err284 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err295 == nil && err2 != nil {
+		_write_err295 = thrift.WrapTException(err2)
 	}
-	if _write_err284 != nil {
-		return false, thrift.WrapTException(_write_err284)
+	if _write_err295 != nil {
+		return false, thrift.WrapTException(_write_err295)
 	}
 	return true, err
 }
@@ -10814,7 +12031,7 @@ type adminServiceProcessorRecoverTable struct {
 }
 
 func (p *adminServiceProcessorRecoverTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err286 error
+	var _write_err297 error
 	args := AdminServiceRecoverTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -10864,40 +12081,40 @@ func (p *adminServiceProcessorRecoverTable) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc287 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing recoverTable: "+err2.Error())
+			_exc298 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing recoverTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "recoverTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err286 = thrift.WrapTException(err2)
+				_write_err297 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc287.Write(ctx, oprot); _write_err286 == nil && err2 != nil {
-				_write_err286 = thrift.WrapTException(err2)
+			if err2 := _exc298.Write(ctx, oprot); _write_err297 == nil && err2 != nil {
+				_write_err297 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err286 == nil && err2 != nil {
-				_write_err286 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err297 == nil && err2 != nil {
+				_write_err297 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err286 == nil && err2 != nil {
-				_write_err286 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err297 == nil && err2 != nil {
+				_write_err297 = thrift.WrapTException(err2)
 			}
-			if _write_err286 != nil {
-				return false, thrift.WrapTException(_write_err286)
+			if _write_err297 != nil {
+				return false, thrift.WrapTException(_write_err297)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "recoverTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err286 = thrift.WrapTException(err2)
+		_write_err297 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err286 == nil && err2 != nil {
-		_write_err286 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err297 == nil && err2 != nil {
+		_write_err297 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err286 == nil && err2 != nil {
-		_write_err286 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err297 == nil && err2 != nil {
+		_write_err297 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err286 == nil && err2 != nil {
-		_write_err286 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err297 == nil && err2 != nil {
+		_write_err297 = thrift.WrapTException(err2)
 	}
-	if _write_err286 != nil {
-		return false, thrift.WrapTException(_write_err286)
+	if _write_err297 != nil {
+		return false, thrift.WrapTException(_write_err297)
 	}
 	return true, err
 }
@@ -10907,7 +12124,7 @@ type adminServiceProcessorListAllDeletedTables struct {
 }
 
 func (p *adminServiceProcessorListAllDeletedTables) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err288 error
+	var _write_err299 error
 	args := AdminServiceListAllDeletedTablesArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -10957,21 +12174,21 @@ func (p *adminServiceProcessorListAllDeletedTables) Process(ctx context.Context,
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc289 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listAllDeletedTables: "+err2.Error())
+			_exc300 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listAllDeletedTables: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "listAllDeletedTables", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err288 = thrift.WrapTException(err2)
+				_write_err299 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc289.Write(ctx, oprot); _write_err288 == nil && err2 != nil {
-				_write_err288 = thrift.WrapTException(err2)
+			if err2 := _exc300.Write(ctx, oprot); _write_err299 == nil && err2 != nil {
+				_write_err299 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err288 == nil && err2 != nil {
-				_write_err288 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err299 == nil && err2 != nil {
+				_write_err299 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err288 == nil && err2 != nil {
-				_write_err288 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err299 == nil && err2 != nil {
+				_write_err299 = thrift.WrapTException(err2)
 			}
-			if _write_err288 != nil {
-				return false, thrift.WrapTException(_write_err288)
+			if _write_err299 != nil {
+				return false, thrift.WrapTException(_write_err299)
 			}
 			return true, err
 		}
@@ -10980,19 +12197,19 @@ func (p *adminServiceProcessorListAllDeletedTables) Process(ctx context.Context,
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "listAllDeletedTables", thrift.REPLY, seqId); err2 != nil {
-		_write_err288 = thrift.WrapTException(err2)
+		_write_err299 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err288 == nil && err2 != nil {
-		_write_err288 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err299 == nil && err2 != nil {
+		_write_err299 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err288 == nil && err2 != nil {
-		_write_err288 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err299 == nil && err2 != nil {
+		_write_err299 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err288 == nil && err2 != nil {
-		_write_err288 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err299 == nil && err2 != nil {
+		_write_err299 = thrift.WrapTException(err2)
 	}
-	if _write_err288 != nil {
-		return false, thrift.WrapTException(_write_err288)
+	if _write_err299 != nil {
+		return false, thrift.WrapTException(_write_err299)
 	}
 	return true, err
 }
@@ -11002,7 +12219,7 @@ type adminServiceProcessorRestoreTable struct {
 }
 
 func (p *adminServiceProcessorRestoreTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err290 error
+	var _write_err301 error
 	args := AdminServiceRestoreTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -11052,40 +12269,40 @@ func (p *adminServiceProcessorRestoreTable) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc291 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing restoreTable: "+err2.Error())
+			_exc302 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing restoreTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "restoreTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err290 = thrift.WrapTException(err2)
+				_write_err301 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc291.Write(ctx, oprot); _write_err290 == nil && err2 != nil {
-				_write_err290 = thrift.WrapTException(err2)
+			if err2 := _exc302.Write(ctx, oprot); _write_err301 == nil && err2 != nil {
+				_write_err301 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err290 == nil && err2 != nil {
-				_write_err290 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err301 == nil && err2 != nil {
+				_write_err301 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err290 == nil && err2 != nil {
-				_write_err290 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err301 == nil && err2 != nil {
+				_write_err301 = thrift.WrapTException(err2)
 			}
-			if _write_err290 != nil {
-				return false, thrift.WrapTException(_write_err290)
+			if _write_err301 != nil {
+				return false, thrift.WrapTException(_write_err301)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "restoreTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err290 = thrift.WrapTException(err2)
+		_write_err301 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err290 == nil && err2 != nil {
-		_write_err290 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err301 == nil && err2 != nil {
+		_write_err301 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err290 == nil && err2 != nil {
-		_write_err290 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err301 == nil && err2 != nil {
+		_write_err301 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err290 == nil && err2 != nil {
-		_write_err290 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err301 == nil && err2 != nil {
+		_write_err301 = thrift.WrapTException(err2)
 	}
-	if _write_err290 != nil {
-		return false, thrift.WrapTException(_write_err290)
+	if _write_err301 != nil {
+		return false, thrift.WrapTException(_write_err301)
 	}
 	return true, err
 }
@@ -11095,7 +12312,7 @@ type adminServiceProcessorGetDefaultColdStandBy struct {
 }
 
 func (p *adminServiceProcessorGetDefaultColdStandBy) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err292 error
+	var _write_err303 error
 	args := AdminServiceGetDefaultColdStandByArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -11145,21 +12362,21 @@ func (p *adminServiceProcessorGetDefaultColdStandBy) Process(ctx context.Context
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc293 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getDefaultColdStandBy: "+err2.Error())
+			_exc304 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getDefaultColdStandBy: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getDefaultColdStandBy", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err292 = thrift.WrapTException(err2)
+				_write_err303 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc293.Write(ctx, oprot); _write_err292 == nil && err2 != nil {
-				_write_err292 = thrift.WrapTException(err2)
+			if err2 := _exc304.Write(ctx, oprot); _write_err303 == nil && err2 != nil {
+				_write_err303 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err292 == nil && err2 != nil {
-				_write_err292 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err303 == nil && err2 != nil {
+				_write_err303 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err292 == nil && err2 != nil {
-				_write_err292 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err303 == nil && err2 != nil {
+				_write_err303 = thrift.WrapTException(err2)
 			}
-			if _write_err292 != nil {
-				return false, thrift.WrapTException(_write_err292)
+			if _write_err303 != nil {
+				return false, thrift.WrapTException(_write_err303)
 			}
 			return true, err
 		}
@@ -11168,19 +12385,19 @@ func (p *adminServiceProcessorGetDefaultColdStandBy) Process(ctx context.Context
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getDefaultColdStandBy", thrift.REPLY, seqId); err2 != nil {
-		_write_err292 = thrift.WrapTException(err2)
+		_write_err303 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err292 == nil && err2 != nil {
-		_write_err292 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err303 == nil && err2 != nil {
+		_write_err303 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err292 == nil && err2 != nil {
-		_write_err292 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err303 == nil && err2 != nil {
+		_write_err303 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err292 == nil && err2 != nil {
-		_write_err292 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err303 == nil && err2 != nil {
+		_write_err303 = thrift.WrapTException(err2)
 	}
-	if _write_err292 != nil {
-		return false, thrift.WrapTException(_write_err292)
+	if _write_err303 != nil {
+		return false, thrift.WrapTException(_write_err303)
 	}
 	return true, err
 }
@@ -11190,7 +12407,7 @@ type adminServiceProcessorGetGrantRule struct {
 }
 
 func (p *adminServiceProcessorGetGrantRule) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err294 error
+	var _write_err305 error
 	args := AdminServiceGetGrantRuleArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -11240,21 +12457,21 @@ func (p *adminServiceProcessorGetGrantRule) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc295 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getGrantRule: "+err2.Error())
+			_exc306 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getGrantRule: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getGrantRule", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err294 = thrift.WrapTException(err2)
+				_write_err305 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc295.Write(ctx, oprot); _write_err294 == nil && err2 != nil {
-				_write_err294 = thrift.WrapTException(err2)
+			if err2 := _exc306.Write(ctx, oprot); _write_err305 == nil && err2 != nil {
+				_write_err305 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err294 == nil && err2 != nil {
-				_write_err294 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err305 == nil && err2 != nil {
+				_write_err305 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err294 == nil && err2 != nil {
-				_write_err294 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err305 == nil && err2 != nil {
+				_write_err305 = thrift.WrapTException(err2)
 			}
-			if _write_err294 != nil {
-				return false, thrift.WrapTException(_write_err294)
+			if _write_err305 != nil {
+				return false, thrift.WrapTException(_write_err305)
 			}
 			return true, err
 		}
@@ -11263,19 +12480,19 @@ func (p *adminServiceProcessorGetGrantRule) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getGrantRule", thrift.REPLY, seqId); err2 != nil {
-		_write_err294 = thrift.WrapTException(err2)
+		_write_err305 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err294 == nil && err2 != nil {
-		_write_err294 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err305 == nil && err2 != nil {
+		_write_err305 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err294 == nil && err2 != nil {
-		_write_err294 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err305 == nil && err2 != nil {
+		_write_err305 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err294 == nil && err2 != nil {
-		_write_err294 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err305 == nil && err2 != nil {
+		_write_err305 = thrift.WrapTException(err2)
 	}
-	if _write_err294 != nil {
-		return false, thrift.WrapTException(_write_err294)
+	if _write_err305 != nil {
+		return false, thrift.WrapTException(_write_err305)
 	}
 	return true, err
 }
@@ -11285,7 +12502,7 @@ type adminServiceProcessorSetGrantRule struct {
 }
 
 func (p *adminServiceProcessorSetGrantRule) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err296 error
+	var _write_err307 error
 	args := AdminServiceSetGrantRuleArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -11335,40 +12552,40 @@ func (p *adminServiceProcessorSetGrantRule) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc297 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing setGrantRule: "+err2.Error())
+			_exc308 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing setGrantRule: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "setGrantRule", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err296 = thrift.WrapTException(err2)
+				_write_err307 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc297.Write(ctx, oprot); _write_err296 == nil && err2 != nil {
-				_write_err296 = thrift.WrapTException(err2)
+			if err2 := _exc308.Write(ctx, oprot); _write_err307 == nil && err2 != nil {
+				_write_err307 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err296 == nil && err2 != nil {
-				_write_err296 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err307 == nil && err2 != nil {
+				_write_err307 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err296 == nil && err2 != nil {
-				_write_err296 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err307 == nil && err2 != nil {
+				_write_err307 = thrift.WrapTException(err2)
 			}
-			if _write_err296 != nil {
-				return false, thrift.WrapTException(_write_err296)
+			if _write_err307 != nil {
+				return false, thrift.WrapTException(_write_err307)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "setGrantRule", thrift.REPLY, seqId); err2 != nil {
-		_write_err296 = thrift.WrapTException(err2)
+		_write_err307 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err296 == nil && err2 != nil {
-		_write_err296 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err307 == nil && err2 != nil {
+		_write_err307 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err296 == nil && err2 != nil {
-		_write_err296 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err307 == nil && err2 != nil {
+		_write_err307 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err296 == nil && err2 != nil {
-		_write_err296 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err307 == nil && err2 != nil {
+		_write_err307 = thrift.WrapTException(err2)
 	}
-	if _write_err296 != nil {
-		return false, thrift.WrapTException(_write_err296)
+	if _write_err307 != nil {
+		return false, thrift.WrapTException(_write_err307)
 	}
 	return true, err
 }
@@ -11378,7 +12595,7 @@ type adminServiceProcessorSetSpaceId struct {
 }
 
 func (p *adminServiceProcessorSetSpaceId) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err298 error
+	var _write_err309 error
 	args := AdminServiceSetSpaceIdArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -11428,40 +12645,40 @@ func (p *adminServiceProcessorSetSpaceId) Process(ctx context.Context, seqId int
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc299 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing setSpaceId: "+err2.Error())
+			_exc310 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing setSpaceId: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "setSpaceId", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err298 = thrift.WrapTException(err2)
+				_write_err309 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc299.Write(ctx, oprot); _write_err298 == nil && err2 != nil {
-				_write_err298 = thrift.WrapTException(err2)
+			if err2 := _exc310.Write(ctx, oprot); _write_err309 == nil && err2 != nil {
+				_write_err309 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err298 == nil && err2 != nil {
-				_write_err298 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err309 == nil && err2 != nil {
+				_write_err309 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err298 == nil && err2 != nil {
-				_write_err298 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err309 == nil && err2 != nil {
+				_write_err309 = thrift.WrapTException(err2)
 			}
-			if _write_err298 != nil {
-				return false, thrift.WrapTException(_write_err298)
+			if _write_err309 != nil {
+				return false, thrift.WrapTException(_write_err309)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "setSpaceId", thrift.REPLY, seqId); err2 != nil {
-		_write_err298 = thrift.WrapTException(err2)
+		_write_err309 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err298 == nil && err2 != nil {
-		_write_err298 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err309 == nil && err2 != nil {
+		_write_err309 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err298 == nil && err2 != nil {
-		_write_err298 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err309 == nil && err2 != nil {
+		_write_err309 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err298 == nil && err2 != nil {
-		_write_err298 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err309 == nil && err2 != nil {
+		_write_err309 = thrift.WrapTException(err2)
 	}
-	if _write_err298 != nil {
-		return false, thrift.WrapTException(_write_err298)
+	if _write_err309 != nil {
+		return false, thrift.WrapTException(_write_err309)
 	}
 	return true, err
 }
@@ -11471,7 +12688,7 @@ type adminServiceProcessorGetApplyList struct {
 }
 
 func (p *adminServiceProcessorGetApplyList) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err300 error
+	var _write_err311 error
 	args := AdminServiceGetApplyListArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -11521,21 +12738,21 @@ func (p *adminServiceProcessorGetApplyList) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc301 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getApplyList: "+err2.Error())
+			_exc312 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getApplyList: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getApplyList", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err300 = thrift.WrapTException(err2)
+				_write_err311 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc301.Write(ctx, oprot); _write_err300 == nil && err2 != nil {
-				_write_err300 = thrift.WrapTException(err2)
+			if err2 := _exc312.Write(ctx, oprot); _write_err311 == nil && err2 != nil {
+				_write_err311 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err300 == nil && err2 != nil {
-				_write_err300 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err311 == nil && err2 != nil {
+				_write_err311 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err300 == nil && err2 != nil {
-				_write_err300 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err311 == nil && err2 != nil {
+				_write_err311 = thrift.WrapTException(err2)
 			}
-			if _write_err300 != nil {
-				return false, thrift.WrapTException(_write_err300)
+			if _write_err311 != nil {
+				return false, thrift.WrapTException(_write_err311)
 			}
 			return true, err
 		}
@@ -11544,19 +12761,19 @@ func (p *adminServiceProcessorGetApplyList) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getApplyList", thrift.REPLY, seqId); err2 != nil {
-		_write_err300 = thrift.WrapTException(err2)
+		_write_err311 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err300 == nil && err2 != nil {
-		_write_err300 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err311 == nil && err2 != nil {
+		_write_err311 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err300 == nil && err2 != nil {
-		_write_err300 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err311 == nil && err2 != nil {
+		_write_err311 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err300 == nil && err2 != nil {
-		_write_err300 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err311 == nil && err2 != nil {
+		_write_err311 = thrift.WrapTException(err2)
 	}
-	if _write_err300 != nil {
-		return false, thrift.WrapTException(_write_err300)
+	if _write_err311 != nil {
+		return false, thrift.WrapTException(_write_err311)
 	}
 	return true, err
 }
@@ -11566,7 +12783,7 @@ type adminServiceProcessorApplyQuota struct {
 }
 
 func (p *adminServiceProcessorApplyQuota) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err302 error
+	var _write_err313 error
 	args := AdminServiceApplyQuotaArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -11616,40 +12833,40 @@ func (p *adminServiceProcessorApplyQuota) Process(ctx context.Context, seqId int
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc303 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing applyQuota: "+err2.Error())
+			_exc314 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing applyQuota: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "applyQuota", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err302 = thrift.WrapTException(err2)
+				_write_err313 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc303.Write(ctx, oprot); _write_err302 == nil && err2 != nil {
-				_write_err302 = thrift.WrapTException(err2)
+			if err2 := _exc314.Write(ctx, oprot); _write_err313 == nil && err2 != nil {
+				_write_err313 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err302 == nil && err2 != nil {
-				_write_err302 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err313 == nil && err2 != nil {
+				_write_err313 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err302 == nil && err2 != nil {
-				_write_err302 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err313 == nil && err2 != nil {
+				_write_err313 = thrift.WrapTException(err2)
 			}
-			if _write_err302 != nil {
-				return false, thrift.WrapTException(_write_err302)
+			if _write_err313 != nil {
+				return false, thrift.WrapTException(_write_err313)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "applyQuota", thrift.REPLY, seqId); err2 != nil {
-		_write_err302 = thrift.WrapTException(err2)
+		_write_err313 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err302 == nil && err2 != nil {
-		_write_err302 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err313 == nil && err2 != nil {
+		_write_err313 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err302 == nil && err2 != nil {
-		_write_err302 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err313 == nil && err2 != nil {
+		_write_err313 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err302 == nil && err2 != nil {
-		_write_err302 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err313 == nil && err2 != nil {
+		_write_err313 = thrift.WrapTException(err2)
 	}
-	if _write_err302 != nil {
-		return false, thrift.WrapTException(_write_err302)
+	if _write_err313 != nil {
+		return false, thrift.WrapTException(_write_err313)
 	}
 	return true, err
 }
@@ -11659,7 +12876,7 @@ type adminServiceProcessorGetAllApplyList struct {
 }
 
 func (p *adminServiceProcessorGetAllApplyList) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err304 error
+	var _write_err315 error
 	args := AdminServiceGetAllApplyListArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -11709,21 +12926,21 @@ func (p *adminServiceProcessorGetAllApplyList) Process(ctx context.Context, seqI
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc305 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getAllApplyList: "+err2.Error())
+			_exc316 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getAllApplyList: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getAllApplyList", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err304 = thrift.WrapTException(err2)
+				_write_err315 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc305.Write(ctx, oprot); _write_err304 == nil && err2 != nil {
-				_write_err304 = thrift.WrapTException(err2)
+			if err2 := _exc316.Write(ctx, oprot); _write_err315 == nil && err2 != nil {
+				_write_err315 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err304 == nil && err2 != nil {
-				_write_err304 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err315 == nil && err2 != nil {
+				_write_err315 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err304 == nil && err2 != nil {
-				_write_err304 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err315 == nil && err2 != nil {
+				_write_err315 = thrift.WrapTException(err2)
 			}
-			if _write_err304 != nil {
-				return false, thrift.WrapTException(_write_err304)
+			if _write_err315 != nil {
+				return false, thrift.WrapTException(_write_err315)
 			}
 			return true, err
 		}
@@ -11732,19 +12949,19 @@ func (p *adminServiceProcessorGetAllApplyList) Process(ctx context.Context, seqI
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getAllApplyList", thrift.REPLY, seqId); err2 != nil {
-		_write_err304 = thrift.WrapTException(err2)
+		_write_err315 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err304 == nil && err2 != nil {
-		_write_err304 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err315 == nil && err2 != nil {
+		_write_err315 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err304 == nil && err2 != nil {
-		_write_err304 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err315 == nil && err2 != nil {
+		_write_err315 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err304 == nil && err2 != nil {
-		_write_err304 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err315 == nil && err2 != nil {
+		_write_err315 = thrift.WrapTException(err2)
 	}
-	if _write_err304 != nil {
-		return false, thrift.WrapTException(_write_err304)
+	if _write_err315 != nil {
+		return false, thrift.WrapTException(_write_err315)
 	}
 	return true, err
 }
@@ -11754,7 +12971,7 @@ type adminServiceProcessorPassApply struct {
 }
 
 func (p *adminServiceProcessorPassApply) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err306 error
+	var _write_err317 error
 	args := AdminServicePassApplyArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -11804,40 +13021,40 @@ func (p *adminServiceProcessorPassApply) Process(ctx context.Context, seqId int3
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc307 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing passApply: "+err2.Error())
+			_exc318 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing passApply: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "passApply", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err306 = thrift.WrapTException(err2)
+				_write_err317 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc307.Write(ctx, oprot); _write_err306 == nil && err2 != nil {
-				_write_err306 = thrift.WrapTException(err2)
+			if err2 := _exc318.Write(ctx, oprot); _write_err317 == nil && err2 != nil {
+				_write_err317 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err306 == nil && err2 != nil {
-				_write_err306 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err317 == nil && err2 != nil {
+				_write_err317 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err306 == nil && err2 != nil {
-				_write_err306 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err317 == nil && err2 != nil {
+				_write_err317 = thrift.WrapTException(err2)
 			}
-			if _write_err306 != nil {
-				return false, thrift.WrapTException(_write_err306)
+			if _write_err317 != nil {
+				return false, thrift.WrapTException(_write_err317)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "passApply", thrift.REPLY, seqId); err2 != nil {
-		_write_err306 = thrift.WrapTException(err2)
+		_write_err317 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err306 == nil && err2 != nil {
-		_write_err306 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err317 == nil && err2 != nil {
+		_write_err317 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err306 == nil && err2 != nil {
-		_write_err306 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err317 == nil && err2 != nil {
+		_write_err317 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err306 == nil && err2 != nil {
-		_write_err306 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err317 == nil && err2 != nil {
+		_write_err317 = thrift.WrapTException(err2)
 	}
-	if _write_err306 != nil {
-		return false, thrift.WrapTException(_write_err306)
+	if _write_err317 != nil {
+		return false, thrift.WrapTException(_write_err317)
 	}
 	return true, err
 }
@@ -11847,7 +13064,7 @@ type adminServiceProcessorRejectApply struct {
 }
 
 func (p *adminServiceProcessorRejectApply) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err308 error
+	var _write_err319 error
 	args := AdminServiceRejectApplyArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -11897,40 +13114,40 @@ func (p *adminServiceProcessorRejectApply) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc309 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing rejectApply: "+err2.Error())
+			_exc320 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing rejectApply: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "rejectApply", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err308 = thrift.WrapTException(err2)
+				_write_err319 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc309.Write(ctx, oprot); _write_err308 == nil && err2 != nil {
-				_write_err308 = thrift.WrapTException(err2)
+			if err2 := _exc320.Write(ctx, oprot); _write_err319 == nil && err2 != nil {
+				_write_err319 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err308 == nil && err2 != nil {
-				_write_err308 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err319 == nil && err2 != nil {
+				_write_err319 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err308 == nil && err2 != nil {
-				_write_err308 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err319 == nil && err2 != nil {
+				_write_err319 = thrift.WrapTException(err2)
 			}
-			if _write_err308 != nil {
-				return false, thrift.WrapTException(_write_err308)
+			if _write_err319 != nil {
+				return false, thrift.WrapTException(_write_err319)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "rejectApply", thrift.REPLY, seqId); err2 != nil {
-		_write_err308 = thrift.WrapTException(err2)
+		_write_err319 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err308 == nil && err2 != nil {
-		_write_err308 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err319 == nil && err2 != nil {
+		_write_err319 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err308 == nil && err2 != nil {
-		_write_err308 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err319 == nil && err2 != nil {
+		_write_err319 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err308 == nil && err2 != nil {
-		_write_err308 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err319 == nil && err2 != nil {
+		_write_err319 = thrift.WrapTException(err2)
 	}
-	if _write_err308 != nil {
-		return false, thrift.WrapTException(_write_err308)
+	if _write_err319 != nil {
+		return false, thrift.WrapTException(_write_err319)
 	}
 	return true, err
 }
@@ -11940,7 +13157,7 @@ type adminServiceProcessorCancelApply struct {
 }
 
 func (p *adminServiceProcessorCancelApply) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err310 error
+	var _write_err321 error
 	args := AdminServiceCancelApplyArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -11990,40 +13207,230 @@ func (p *adminServiceProcessorCancelApply) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc311 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cancelApply: "+err2.Error())
+			_exc322 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cancelApply: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "cancelApply", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err310 = thrift.WrapTException(err2)
+				_write_err321 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc311.Write(ctx, oprot); _write_err310 == nil && err2 != nil {
-				_write_err310 = thrift.WrapTException(err2)
+			if err2 := _exc322.Write(ctx, oprot); _write_err321 == nil && err2 != nil {
+				_write_err321 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err310 == nil && err2 != nil {
-				_write_err310 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err321 == nil && err2 != nil {
+				_write_err321 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err310 == nil && err2 != nil {
-				_write_err310 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err321 == nil && err2 != nil {
+				_write_err321 = thrift.WrapTException(err2)
 			}
-			if _write_err310 != nil {
-				return false, thrift.WrapTException(_write_err310)
+			if _write_err321 != nil {
+				return false, thrift.WrapTException(_write_err321)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "cancelApply", thrift.REPLY, seqId); err2 != nil {
-		_write_err310 = thrift.WrapTException(err2)
+		_write_err321 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err310 == nil && err2 != nil {
-		_write_err310 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err321 == nil && err2 != nil {
+		_write_err321 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err310 == nil && err2 != nil {
-		_write_err310 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err321 == nil && err2 != nil {
+		_write_err321 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err310 == nil && err2 != nil {
-		_write_err310 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err321 == nil && err2 != nil {
+		_write_err321 = thrift.WrapTException(err2)
 	}
-	if _write_err310 != nil {
-		return false, thrift.WrapTException(_write_err310)
+	if _write_err321 != nil {
+		return false, thrift.WrapTException(_write_err321)
+	}
+	return true, err
+}
+
+type adminServiceProcessorListJobs struct {
+	handler AdminService
+}
+
+func (p *adminServiceProcessorListJobs) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
+	var _write_err323 error
+	args := AdminServiceListJobsArgs{}
+	if err2 := args.Read(ctx, iprot); err2 != nil {
+		iprot.ReadMessageEnd(ctx)
+		x := thrift.NewTApplicationException(thrift.PROTOCOL_ERROR, err2.Error())
+		oprot.WriteMessageBegin(ctx, "listJobs", thrift.EXCEPTION, seqId)
+		x.Write(ctx, oprot)
+		oprot.WriteMessageEnd(ctx)
+		oprot.Flush(ctx)
+		return false, thrift.WrapTException(err2)
+	}
+	iprot.ReadMessageEnd(ctx)
+
+	tickerCancel := func() {}
+	// Start a goroutine to do server side connectivity check.
+	if thrift.ServerConnectivityCheckInterval > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		var tickerCtx context.Context
+		tickerCtx, tickerCancel = context.WithCancel(context.Background())
+		defer tickerCancel()
+		go func(ctx context.Context, cancel context.CancelFunc) {
+			ticker := time.NewTicker(thrift.ServerConnectivityCheckInterval)
+			defer ticker.Stop()
+			for {
+				select {
+				case <-ctx.Done():
+					return
+				case <-ticker.C:
+					if !iprot.Transport().IsOpen() {
+						cancel()
+						return
+					}
+				}
+			}
+		}(tickerCtx, cancel)
+	}
+
+	result := AdminServiceListJobsResult{}
+	if retval, err2 := p.handler.ListJobs(ctx, args.TableName); err2 != nil {
+		tickerCancel()
+		err = thrift.WrapTException(err2)
+		switch v := err2.(type) {
+		case *ServiceException:
+			result.Failure = v
+		default:
+			if errors.Is(err2, thrift.ErrAbandonRequest) {
+				return false, thrift.WrapTException(err2)
+			}
+			_exc324 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listJobs: "+err2.Error())
+			if err2 := oprot.WriteMessageBegin(ctx, "listJobs", thrift.EXCEPTION, seqId); err2 != nil {
+				_write_err323 = thrift.WrapTException(err2)
+			}
+			if err2 := _exc324.Write(ctx, oprot); _write_err323 == nil && err2 != nil {
+				_write_err323 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err323 == nil && err2 != nil {
+				_write_err323 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.Flush(ctx); _write_err323 == nil && err2 != nil {
+				_write_err323 = thrift.WrapTException(err2)
+			}
+			if _write_err323 != nil {
+				return false, thrift.WrapTException(_write_err323)
+			}
+			return true, err
+		}
+	} else {
+		result.Success = retval
+	}
+	tickerCancel()
+	if err2 := oprot.WriteMessageBegin(ctx, "listJobs", thrift.REPLY, seqId); err2 != nil {
+		_write_err323 = thrift.WrapTException(err2)
+	}
+	if err2 := result.Write(ctx, oprot); _write_err323 == nil && err2 != nil {
+		_write_err323 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err323 == nil && err2 != nil {
+		_write_err323 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.Flush(ctx); _write_err323 == nil && err2 != nil {
+		_write_err323 = thrift.WrapTException(err2)
+	}
+	if _write_err323 != nil {
+		return false, thrift.WrapTException(_write_err323)
+	}
+	return true, err
+}
+
+type adminServiceProcessorVerifyIndexes struct {
+	handler AdminService
+}
+
+func (p *adminServiceProcessorVerifyIndexes) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
+	var _write_err325 error
+	args := AdminServiceVerifyIndexesArgs{}
+	if err2 := args.Read(ctx, iprot); err2 != nil {
+		iprot.ReadMessageEnd(ctx)
+		x := thrift.NewTApplicationException(thrift.PROTOCOL_ERROR, err2.Error())
+		oprot.WriteMessageBegin(ctx, "verifyIndexes", thrift.EXCEPTION, seqId)
+		x.Write(ctx, oprot)
+		oprot.WriteMessageEnd(ctx)
+		oprot.Flush(ctx)
+		return false, thrift.WrapTException(err2)
+	}
+	iprot.ReadMessageEnd(ctx)
+
+	tickerCancel := func() {}
+	// Start a goroutine to do server side connectivity check.
+	if thrift.ServerConnectivityCheckInterval > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		var tickerCtx context.Context
+		tickerCtx, tickerCancel = context.WithCancel(context.Background())
+		defer tickerCancel()
+		go func(ctx context.Context, cancel context.CancelFunc) {
+			ticker := time.NewTicker(thrift.ServerConnectivityCheckInterval)
+			defer ticker.Stop()
+			for {
+				select {
+				case <-ctx.Done():
+					return
+				case <-ticker.C:
+					if !iprot.Transport().IsOpen() {
+						cancel()
+						return
+					}
+				}
+			}
+		}(tickerCtx, cancel)
+	}
+
+	result := AdminServiceVerifyIndexesResult{}
+	if retval, err2 := p.handler.VerifyIndexes(ctx, args.TableName, args.IndexNames, args.Repair); err2 != nil {
+		tickerCancel()
+		err = thrift.WrapTException(err2)
+		switch v := err2.(type) {
+		case *ServiceException:
+			result.Failure = v
+		default:
+			if errors.Is(err2, thrift.ErrAbandonRequest) {
+				return false, thrift.WrapTException(err2)
+			}
+			_exc326 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing verifyIndexes: "+err2.Error())
+			if err2 := oprot.WriteMessageBegin(ctx, "verifyIndexes", thrift.EXCEPTION, seqId); err2 != nil {
+				_write_err325 = thrift.WrapTException(err2)
+			}
+			if err2 := _exc326.Write(ctx, oprot); _write_err325 == nil && err2 != nil {
+				_write_err325 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err325 == nil && err2 != nil {
+				_write_err325 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.Flush(ctx); _write_err325 == nil && err2 != nil {
+				_write_err325 = thrift.WrapTException(err2)
+			}
+			if _write_err325 != nil {
+				return false, thrift.WrapTException(_write_err325)
+			}
+			return true, err
+		}
+	} else {
+		result.Success = retval
+	}
+	tickerCancel()
+	if err2 := oprot.WriteMessageBegin(ctx, "verifyIndexes", thrift.REPLY, seqId); err2 != nil {
+		_write_err325 = thrift.WrapTException(err2)
+	}
+	if err2 := result.Write(ctx, oprot); _write_err325 == nil && err2 != nil {
+		_write_err325 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err325 == nil && err2 != nil {
+		_write_err325 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.Flush(ctx); _write_err325 == nil && err2 != nil {
+		_write_err325 = thrift.WrapTException(err2)
+	}
+	if _write_err325 != nil {
+		return false, thrift.WrapTException(_write_err325)
 	}
 	return true, err
 }
@@ -12651,11 +14058,11 @@ func (p *AdminServiceFindAllAppsResult) ReadField0(ctx context.Context, iprot th
 	tSlice := make([]*AppInfo, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem312 := &AppInfo{}
-		if err := _elem312.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem312), err)
+		_elem327 := &AppInfo{}
+		if err := _elem327.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem327), err)
 		}
-		p.Success = append(p.Success, _elem312)
+		p.Success = append(p.Success, _elem327)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -12883,11 +14290,11 @@ func (p *AdminServiceFindAllTablesResult) ReadField0(ctx context.Context, iprot 
 	tSlice := make([]*TableInfo, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem313 := &TableInfo{}
-		if err := _elem313.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem313), err)
+		_elem328 := &TableInfo{}
+		if err := _elem328.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem328), err)
 		}
-		p.Success = append(p.Success, _elem313)
+		p.Success = append(p.Success, _elem328)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -15536,17 +16943,17 @@ func (p *AdminServiceGetTableSplitsArgs) ReadField2(ctx context.Context, iprot t
 	tMap := make(map[string]*Datum, size)
 	p.StartKey = tMap
 	for i := 0; i < size; i++ {
-		var _key314 string
+		var _key329 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_key314 = v
+			_key329 = v
 		}
-		_val315 := &Datum{}
-		if err := _val315.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val315), err)
+		_val330 := &Datum{}
+		if err := _val330.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val330), err)
 		}
-		p.StartKey[_key314] = _val315
+		p.StartKey[_key329] = _val330
 	}
 	if err := iprot.ReadMapEnd(ctx); err != nil {
 		return thrift.PrependError("error reading map end: ", err)
@@ -15562,17 +16969,17 @@ func (p *AdminServiceGetTableSplitsArgs) ReadField3(ctx context.Context, iprot t
 	tMap := make(map[string]*Datum, size)
 	p.StopKey = tMap
 	for i := 0; i < size; i++ {
-		var _key316 string
+		var _key331 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_key316 = v
+			_key331 = v
 		}
-		_val317 := &Datum{}
-		if err := _val317.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val317), err)
+		_val332 := &Datum{}
+		if err := _val332.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val332), err)
 		}
-		p.StopKey[_key316] = _val317
+		p.StopKey[_key331] = _val332
 	}
 	if err := iprot.ReadMapEnd(ctx); err != nil {
 		return thrift.PrependError("error reading map end: ", err)
@@ -15763,11 +17170,11 @@ func (p *AdminServiceGetTableSplitsResult) ReadField0(ctx context.Context, iprot
 	tSlice := make([]*TableSplit, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem318 := &TableSplit{}
-		if err := _elem318.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem318), err)
+		_elem333 := &TableSplit{}
+		if err := _elem333.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem333), err)
 		}
-		p.Success = append(p.Success, _elem318)
+		p.Success = append(p.Success, _elem333)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -15975,17 +17382,17 @@ func (p *AdminServiceGetIndexTableSplitsArgs) ReadField3(ctx context.Context, ip
 	tMap := make(map[string]*Datum, size)
 	p.StartKey = tMap
 	for i := 0; i < size; i++ {
-		var _key319 string
+		var _key334 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_key319 = v
+			_key334 = v
 		}
-		_val320 := &Datum{}
-		if err := _val320.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val320), err)
+		_val335 := &Datum{}
+		if err := _val335.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val335), err)
 		}
-		p.StartKey[_key319] = _val320
+		p.StartKey[_key334] = _val335
 	}
 	if err := iprot.ReadMapEnd(ctx); err != nil {
 		return thrift.PrependError("error reading map end: ", err)
@@ -16001,17 +17408,17 @@ func (p *AdminServiceGetIndexTableSplitsArgs) ReadField4(ctx context.Context, ip
 	tMap := make(map[string]*Datum, size)
 	p.StopKey = tMap
 	for i := 0; i < size; i++ {
-		var _key321 string
+		var _key336 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_key321 = v
+			_key336 = v
 		}
-		_val322 := &Datum{}
-		if err := _val322.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val322), err)
+		_val337 := &Datum{}
+		if err := _val337.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val337), err)
 		}
-		p.StopKey[_key321] = _val322
+		p.StopKey[_key336] = _val337
 	}
 	if err := iprot.ReadMapEnd(ctx); err != nil {
 		return thrift.PrependError("error reading map end: ", err)
@@ -16218,11 +17625,11 @@ func (p *AdminServiceGetIndexTableSplitsResult) ReadField0(ctx context.Context, 
 	tSlice := make([]*TableSplit, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem323 := &TableSplit{}
-		if err := _elem323.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem323), err)
+		_elem338 := &TableSplit{}
+		if err := _elem338.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem338), err)
 		}
-		p.Success = append(p.Success, _elem323)
+		p.Success = append(p.Success, _elem338)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -16631,11 +18038,11 @@ func (p *AdminServiceQueryMetricsArgs) ReadField1(ctx context.Context, iprot thr
 	tSlice := make([]*MetricQueryRequest, 0, size)
 	p.Queries = tSlice
 	for i := 0; i < size; i++ {
-		_elem324 := &MetricQueryRequest{}
-		if err := _elem324.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem324), err)
+		_elem339 := &MetricQueryRequest{}
+		if err := _elem339.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem339), err)
 		}
-		p.Queries = append(p.Queries, _elem324)
+		p.Queries = append(p.Queries, _elem339)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -16780,11 +18187,11 @@ func (p *AdminServiceQueryMetricsResult) ReadField0(ctx context.Context, iprot t
 	tSlice := make([]*TimeSeriesData, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem325 := &TimeSeriesData{}
-		if err := _elem325.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem325), err)
+		_elem340 := &TimeSeriesData{}
+		if err := _elem340.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem340), err)
 		}
-		p.Success = append(p.Success, _elem325)
+		p.Success = append(p.Success, _elem340)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -17012,11 +18419,11 @@ func (p *AdminServiceFindAllAppInfoResult) ReadField0(ctx context.Context, iprot
 	tSlice := make([]*AppInfo, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem326 := &AppInfo{}
-		if err := _elem326.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem326), err)
+		_elem341 := &AppInfo{}
+		if err := _elem341.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem341), err)
 		}
-		p.Success = append(p.Success, _elem326)
+		p.Success = append(p.Success, _elem341)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -18760,13 +20167,13 @@ func (p *AdminServiceListSubscribedPhoneResult) ReadField0(ctx context.Context, 
 	tSlice := make([]string, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		var _elem327 string
+		var _elem342 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_elem327 = v
+			_elem342 = v
 		}
-		p.Success = append(p.Success, _elem327)
+		p.Success = append(p.Success, _elem342)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -19038,13 +20445,13 @@ func (p *AdminServiceListSubscribedEmailResult) ReadField0(ctx context.Context, 
 	tSlice := make([]string, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		var _elem328 string
+		var _elem343 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_elem328 = v
+			_elem343 = v
 		}
-		p.Success = append(p.Success, _elem328)
+		p.Success = append(p.Success, _elem343)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -19398,19 +20805,19 @@ func (p *AdminServiceGetTableHistorySizeResult) ReadField0(ctx context.Context, 
 	tMap := make(map[int64]int64, size)
 	p.Success = tMap
 	for i := 0; i < size; i++ {
-		var _key329 int64
+		var _key344 int64
 		if v, err := iprot.ReadI64(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_key329 = v
+			_key344 = v
 		}
-		var _val330 int64
+		var _val345 int64
 		if v, err := iprot.ReadI64(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_val330 = v
+			_val345 = v
 		}
-		p.Success[_key329] = _val330
+		p.Success[_key344] = _val345
 	}
 	if err := iprot.ReadMapEnd(ctx); err != nil {
 		return thrift.PrependError("error reading map end: ", err)
@@ -21023,11 +22430,11 @@ func (p *AdminServiceListAllSnapshotsResult) ReadField0(ctx context.Context, ipr
 	tSlice := make([]*SnapshotTableView, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem331 := &SnapshotTableView{}
-		if err := _elem331.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem331), err)
+		_elem346 := &SnapshotTableView{}
+		if err := _elem346.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem346), err)
 		}
-		p.Success = append(p.Success, _elem331)
+		p.Success = append(p.Success, _elem346)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -23638,11 +25045,11 @@ func (p *AdminServiceListAllDeletedTablesResult) ReadField0(ctx context.Context,
 	tSlice := make([]*TableInfo, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem332 := &TableInfo{}
-		if err := _elem332.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem332), err)
+		_elem347 := &TableInfo{}
+		if err := _elem347.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem347), err)
 		}
-		p.Success = append(p.Success, _elem332)
+		p.Success = append(p.Success, _elem347)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -25099,11 +26506,11 @@ func (p *AdminServiceGetApplyListResult) ReadField0(ctx context.Context, iprot t
 	tSlice := make([]*QuotaApply, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem333 := &QuotaApply{}
-		if err := _elem333.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem333), err)
+		_elem348 := &QuotaApply{}
+		if err := _elem348.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem348), err)
 		}
-		p.Success = append(p.Success, _elem333)
+		p.Success = append(p.Success, _elem348)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -25547,11 +26954,11 @@ func (p *AdminServiceGetAllApplyListResult) ReadField0(ctx context.Context, ipro
 	tSlice := make([]*QuotaApply, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem334 := &QuotaApply{}
-		if err := _elem334.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem334), err)
+		_elem349 := &QuotaApply{}
+		if err := _elem349.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem349), err)
 		}
-		p.Success = append(p.Success, _elem334)
+		p.Success = append(p.Success, _elem349)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -26296,4 +27703,642 @@ func (p *AdminServiceCancelApplyResult) String() string {
 		return "<nil>"
 	}
 	return fmt.Sprintf("AdminServiceCancelApplyResult(%+v)", *p)
+}
+
+// Attributes:
+//   - TableName
+type AdminServiceListJobsArgs struct {
+	TableName string `thrift:"tableName,1" db:"tableName" json:"tableName"`
+}
+
+func NewAdminServiceListJobsArgs() *AdminServiceListJobsArgs {
+	return &AdminServiceListJobsArgs{}
+}
+
+func (p *AdminServiceListJobsArgs) GetTableName() string {
+	return p.TableName
+}
+func (p *AdminServiceListJobsArgs) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *AdminServiceListJobsArgs) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 1: ", err)
+	} else {
+		p.TableName = v
+	}
+	return nil
+}
+
+func (p *AdminServiceListJobsArgs) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "listJobs_args"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *AdminServiceListJobsArgs) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "tableName", thrift.STRING, 1); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:tableName: ", p), err)
+	}
+	if err := oprot.WriteString(ctx, string(p.TableName)); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T.tableName (1) field write error: ", p), err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 1:tableName: ", p), err)
+	}
+	return err
+}
+
+func (p *AdminServiceListJobsArgs) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("AdminServiceListJobsArgs(%+v)", *p)
+}
+
+// Attributes:
+//   - Success
+//   - Failure
+type AdminServiceListJobsResult struct {
+	Success []*Job            `thrift:"success,0" db:"success" json:"success,omitempty"`
+	Failure *ServiceException `thrift:"failure,1" db:"failure" json:"failure,omitempty"`
+}
+
+func NewAdminServiceListJobsResult() *AdminServiceListJobsResult {
+	return &AdminServiceListJobsResult{}
+}
+
+var AdminServiceListJobsResult_Success_DEFAULT []*Job
+
+func (p *AdminServiceListJobsResult) GetSuccess() []*Job {
+	return p.Success
+}
+
+var AdminServiceListJobsResult_Failure_DEFAULT *ServiceException
+
+func (p *AdminServiceListJobsResult) GetFailure() *ServiceException {
+	if !p.IsSetFailure() {
+		return AdminServiceListJobsResult_Failure_DEFAULT
+	}
+	return p.Failure
+}
+func (p *AdminServiceListJobsResult) IsSetSuccess() bool {
+	return p.Success != nil
+}
+
+func (p *AdminServiceListJobsResult) IsSetFailure() bool {
+	return p.Failure != nil
+}
+
+func (p *AdminServiceListJobsResult) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 0:
+			if fieldTypeId == thrift.LIST {
+				if err := p.ReadField0(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 1:
+			if fieldTypeId == thrift.STRUCT {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *AdminServiceListJobsResult) ReadField0(ctx context.Context, iprot thrift.TProtocol) error {
+	_, size, err := iprot.ReadListBegin(ctx)
+	if err != nil {
+		return thrift.PrependError("error reading list begin: ", err)
+	}
+	tSlice := make([]*Job, 0, size)
+	p.Success = tSlice
+	for i := 0; i < size; i++ {
+		_elem350 := &Job{}
+		if err := _elem350.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem350), err)
+		}
+		p.Success = append(p.Success, _elem350)
+	}
+	if err := iprot.ReadListEnd(ctx); err != nil {
+		return thrift.PrependError("error reading list end: ", err)
+	}
+	return nil
+}
+
+func (p *AdminServiceListJobsResult) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	p.Failure = &ServiceException{}
+	if err := p.Failure.Read(ctx, iprot); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.Failure), err)
+	}
+	return nil
+}
+
+func (p *AdminServiceListJobsResult) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "listJobs_result"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField0(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *AdminServiceListJobsResult) writeField0(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetSuccess() {
+		if err := oprot.WriteFieldBegin(ctx, "success", thrift.LIST, 0); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 0:success: ", p), err)
+		}
+		if err := oprot.WriteListBegin(ctx, thrift.STRUCT, len(p.Success)); err != nil {
+			return thrift.PrependError("error writing list begin: ", err)
+		}
+		for _, v := range p.Success {
+			if err := v.Write(ctx, oprot); err != nil {
+				return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", v), err)
+			}
+		}
+		if err := oprot.WriteListEnd(ctx); err != nil {
+			return thrift.PrependError("error writing list end: ", err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 0:success: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *AdminServiceListJobsResult) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetFailure() {
+		if err := oprot.WriteFieldBegin(ctx, "failure", thrift.STRUCT, 1); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:failure: ", p), err)
+		}
+		if err := p.Failure.Write(ctx, oprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", p.Failure), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 1:failure: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *AdminServiceListJobsResult) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("AdminServiceListJobsResult(%+v)", *p)
+}
+
+// Attributes:
+//   - TableName
+//   - IndexNames
+//   - Repair
+type AdminServiceVerifyIndexesArgs struct {
+	TableName  string   `thrift:"tableName,1" db:"tableName" json:"tableName"`
+	IndexNames []string `thrift:"indexNames,2" db:"indexNames" json:"indexNames"`
+	Repair     bool     `thrift:"repair,3" db:"repair" json:"repair"`
+}
+
+func NewAdminServiceVerifyIndexesArgs() *AdminServiceVerifyIndexesArgs {
+	return &AdminServiceVerifyIndexesArgs{}
+}
+
+func (p *AdminServiceVerifyIndexesArgs) GetTableName() string {
+	return p.TableName
+}
+
+func (p *AdminServiceVerifyIndexesArgs) GetIndexNames() []string {
+	return p.IndexNames
+}
+
+func (p *AdminServiceVerifyIndexesArgs) GetRepair() bool {
+	return p.Repair
+}
+func (p *AdminServiceVerifyIndexesArgs) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 2:
+			if fieldTypeId == thrift.LIST {
+				if err := p.ReadField2(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 3:
+			if fieldTypeId == thrift.BOOL {
+				if err := p.ReadField3(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *AdminServiceVerifyIndexesArgs) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 1: ", err)
+	} else {
+		p.TableName = v
+	}
+	return nil
+}
+
+func (p *AdminServiceVerifyIndexesArgs) ReadField2(ctx context.Context, iprot thrift.TProtocol) error {
+	_, size, err := iprot.ReadListBegin(ctx)
+	if err != nil {
+		return thrift.PrependError("error reading list begin: ", err)
+	}
+	tSlice := make([]string, 0, size)
+	p.IndexNames = tSlice
+	for i := 0; i < size; i++ {
+		var _elem351 string
+		if v, err := iprot.ReadString(ctx); err != nil {
+			return thrift.PrependError("error reading field 0: ", err)
+		} else {
+			_elem351 = v
+		}
+		p.IndexNames = append(p.IndexNames, _elem351)
+	}
+	if err := iprot.ReadListEnd(ctx); err != nil {
+		return thrift.PrependError("error reading list end: ", err)
+	}
+	return nil
+}
+
+func (p *AdminServiceVerifyIndexesArgs) ReadField3(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadBool(ctx); err != nil {
+		return thrift.PrependError("error reading field 3: ", err)
+	} else {
+		p.Repair = v
+	}
+	return nil
+}
+
+func (p *AdminServiceVerifyIndexesArgs) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "verifyIndexes_args"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField2(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField3(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *AdminServiceVerifyIndexesArgs) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "tableName", thrift.STRING, 1); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:tableName: ", p), err)
+	}
+	if err := oprot.WriteString(ctx, string(p.TableName)); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T.tableName (1) field write error: ", p), err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 1:tableName: ", p), err)
+	}
+	return err
+}
+
+func (p *AdminServiceVerifyIndexesArgs) writeField2(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "indexNames", thrift.LIST, 2); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 2:indexNames: ", p), err)
+	}
+	if err := oprot.WriteListBegin(ctx, thrift.STRING, len(p.IndexNames)); err != nil {
+		return thrift.PrependError("error writing list begin: ", err)
+	}
+	for _, v := range p.IndexNames {
+		if err := oprot.WriteString(ctx, string(v)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T. (0) field write error: ", p), err)
+		}
+	}
+	if err := oprot.WriteListEnd(ctx); err != nil {
+		return thrift.PrependError("error writing list end: ", err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 2:indexNames: ", p), err)
+	}
+	return err
+}
+
+func (p *AdminServiceVerifyIndexesArgs) writeField3(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "repair", thrift.BOOL, 3); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 3:repair: ", p), err)
+	}
+	if err := oprot.WriteBool(ctx, bool(p.Repair)); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T.repair (3) field write error: ", p), err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 3:repair: ", p), err)
+	}
+	return err
+}
+
+func (p *AdminServiceVerifyIndexesArgs) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("AdminServiceVerifyIndexesArgs(%+v)", *p)
+}
+
+// Attributes:
+//   - Success
+//   - Failure
+type AdminServiceVerifyIndexesResult struct {
+	Success *Job              `thrift:"success,0" db:"success" json:"success,omitempty"`
+	Failure *ServiceException `thrift:"failure,1" db:"failure" json:"failure,omitempty"`
+}
+
+func NewAdminServiceVerifyIndexesResult() *AdminServiceVerifyIndexesResult {
+	return &AdminServiceVerifyIndexesResult{}
+}
+
+var AdminServiceVerifyIndexesResult_Success_DEFAULT *Job
+
+func (p *AdminServiceVerifyIndexesResult) GetSuccess() *Job {
+	if !p.IsSetSuccess() {
+		return AdminServiceVerifyIndexesResult_Success_DEFAULT
+	}
+	return p.Success
+}
+
+var AdminServiceVerifyIndexesResult_Failure_DEFAULT *ServiceException
+
+func (p *AdminServiceVerifyIndexesResult) GetFailure() *ServiceException {
+	if !p.IsSetFailure() {
+		return AdminServiceVerifyIndexesResult_Failure_DEFAULT
+	}
+	return p.Failure
+}
+func (p *AdminServiceVerifyIndexesResult) IsSetSuccess() bool {
+	return p.Success != nil
+}
+
+func (p *AdminServiceVerifyIndexesResult) IsSetFailure() bool {
+	return p.Failure != nil
+}
+
+func (p *AdminServiceVerifyIndexesResult) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 0:
+			if fieldTypeId == thrift.STRUCT {
+				if err := p.ReadField0(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 1:
+			if fieldTypeId == thrift.STRUCT {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *AdminServiceVerifyIndexesResult) ReadField0(ctx context.Context, iprot thrift.TProtocol) error {
+	p.Success = &Job{}
+	if err := p.Success.Read(ctx, iprot); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.Success), err)
+	}
+	return nil
+}
+
+func (p *AdminServiceVerifyIndexesResult) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	p.Failure = &ServiceException{}
+	if err := p.Failure.Read(ctx, iprot); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.Failure), err)
+	}
+	return nil
+}
+
+func (p *AdminServiceVerifyIndexesResult) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "verifyIndexes_result"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField0(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *AdminServiceVerifyIndexesResult) writeField0(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetSuccess() {
+		if err := oprot.WriteFieldBegin(ctx, "success", thrift.STRUCT, 0); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 0:success: ", p), err)
+		}
+		if err := p.Success.Write(ctx, oprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", p.Success), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 0:success: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *AdminServiceVerifyIndexesResult) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetFailure() {
+		if err := oprot.WriteFieldBegin(ctx, "failure", thrift.STRUCT, 1); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:failure: ", p), err)
+		}
+		if err := p.Failure.Write(ctx, oprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", p.Failure), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 1:failure: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *AdminServiceVerifyIndexesResult) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("AdminServiceVerifyIndexesResult(%+v)", *p)
 }

@@ -193,6 +193,49 @@ struct GrantRule {
   1: map<string, map<string, list<schema.Permission>>> grantRule
 }
 
+/** What a job does. */
+enum JobKind {
+  ADD_INDEX = 1
+  DROP_INDEX = 2
+  SET_TTL = 3
+  VERIFY = 4
+  PURGE = 5
+}
+
+/** Whether a job has ended, and how. */
+enum JobState {
+  RUNNING = 1
+  DONE = 2
+  FAILED = 3
+  CANCELLED = 4
+}
+
+/** An addition: long work on a table. Times are Unix milliseconds. */
+struct Job {
+  /** Counts a table's jobs from 1. */
+  1: optional i32 number
+  2: optional JobKind kind
+  3: optional list<string> indexNames
+  /** The schema version of the alterTable that started it, if one did. */
+  4: optional i32 version
+  5: optional JobState state
+  /** What a running job is doing, for people to read. */
+  6: optional string stage
+  /** The records and index entries passed so far. */
+  7: optional i64 records
+  8: optional i64 entries
+  /** Outdated entries of LAZY indexes, which are no fault. */
+  9: optional i64 stale
+  10: optional i64 faults
+  11: optional i64 repaired
+  /** Describes the first faults. */
+  12: optional list<string> findings
+  /** Why it failed or was cancelled. */
+  13: optional string cause
+  14: optional i64 createTime
+  15: optional i64 endTime
+}
+
 service AdminService extends base.BaseService {
   void saveAppInfo(1: AppInfo appInfo) throws (1: base.ServiceException failure)
 
@@ -346,4 +389,11 @@ service AdminService extends base.BaseService {
   void rejectApply(1: string applyId, 2: string message) throws (1: base.ServiceException failure)
 
   void cancelApply(1: string applyId) throws (1: base.ServiceException failure)
+
+  /** An addition: a table's running and latest jobs, oldest first. */
+  list<Job> listJobs(1: string tableName) throws (1: base.ServiceException failure)
+
+  /** An addition: starts a job that compares records with the named indexes, or with all. */
+  Job verifyIndexes(1: string tableName, 2: list<string> indexNames, 3: bool repair)
+      throws (1: base.ServiceException failure)
 }

@@ -20,7 +20,7 @@ var _ = context.Background
 var _ = time.Now
 var _ = bytes.Equal
 
-// When a local index loses its stale entries: on reading, on writing, or never.
+// Who keeps a local index true: readers, writers, or writers that expect no record to be overwritten.
 type SecondaryIndexConsistencyMode int64
 
 const (
@@ -1680,11 +1680,14 @@ func (p *AutoScaling) String() string {
 //   - Projections
 //   - ConsistencyMode
 //   - Unique
+//   - Building: An addition, output only: set until the index can be scanned.
 type LocalSecondaryIndexSpec struct {
 	IndexSchema     []*KeySpec                    `thrift:"indexSchema,1" db:"indexSchema" json:"indexSchema,omitempty"`
 	Projections     []string                      `thrift:"projections,2" db:"projections" json:"projections,omitempty"`
 	ConsistencyMode SecondaryIndexConsistencyMode `thrift:"consistencyMode,3" db:"consistencyMode" json:"consistencyMode"`
 	Unique          bool                          `thrift:"unique,4" db:"unique" json:"unique"`
+	// unused fields # 5 to 99
+	Building *bool `thrift:"building,100" db:"building" json:"building,omitempty"`
 }
 
 func NewLocalSecondaryIndexSpec() *LocalSecondaryIndexSpec {
@@ -1716,6 +1719,15 @@ var LocalSecondaryIndexSpec_Unique_DEFAULT bool = false
 func (p *LocalSecondaryIndexSpec) GetUnique() bool {
 	return p.Unique
 }
+
+var LocalSecondaryIndexSpec_Building_DEFAULT bool
+
+func (p *LocalSecondaryIndexSpec) GetBuilding() bool {
+	if !p.IsSetBuilding() {
+		return LocalSecondaryIndexSpec_Building_DEFAULT
+	}
+	return *p.Building
+}
 func (p *LocalSecondaryIndexSpec) IsSetIndexSchema() bool {
 	return p.IndexSchema != nil
 }
@@ -1730,6 +1742,10 @@ func (p *LocalSecondaryIndexSpec) IsSetConsistencyMode() bool {
 
 func (p *LocalSecondaryIndexSpec) IsSetUnique() bool {
 	return p.Unique != LocalSecondaryIndexSpec_Unique_DEFAULT
+}
+
+func (p *LocalSecondaryIndexSpec) IsSetBuilding() bool {
+	return p.Building != nil
 }
 
 func (p *LocalSecondaryIndexSpec) Read(ctx context.Context, iprot thrift.TProtocol) error {
@@ -1779,6 +1795,16 @@ func (p *LocalSecondaryIndexSpec) Read(ctx context.Context, iprot thrift.TProtoc
 		case 4:
 			if fieldTypeId == thrift.BOOL {
 				if err := p.ReadField4(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 100:
+			if fieldTypeId == thrift.BOOL {
+				if err := p.ReadField100(ctx, iprot); err != nil {
 					return err
 				}
 			} else {
@@ -1864,6 +1890,15 @@ func (p *LocalSecondaryIndexSpec) ReadField4(ctx context.Context, iprot thrift.T
 	return nil
 }
 
+func (p *LocalSecondaryIndexSpec) ReadField100(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadBool(ctx); err != nil {
+		return thrift.PrependError("error reading field 100: ", err)
+	} else {
+		p.Building = &v
+	}
+	return nil
+}
+
 func (p *LocalSecondaryIndexSpec) Write(ctx context.Context, oprot thrift.TProtocol) error {
 	if err := oprot.WriteStructBegin(ctx, "LocalSecondaryIndexSpec"); err != nil {
 		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
@@ -1879,6 +1914,9 @@ func (p *LocalSecondaryIndexSpec) Write(ctx context.Context, oprot thrift.TProto
 			return err
 		}
 		if err := p.writeField4(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField100(ctx, oprot); err != nil {
 			return err
 		}
 	}
@@ -1967,6 +2005,21 @@ func (p *LocalSecondaryIndexSpec) writeField4(ctx context.Context, oprot thrift.
 	return err
 }
 
+func (p *LocalSecondaryIndexSpec) writeField100(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetBuilding() {
+		if err := oprot.WriteFieldBegin(ctx, "building", thrift.BOOL, 100); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 100:building: ", p), err)
+		}
+		if err := oprot.WriteBool(ctx, bool(*p.Building)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.building (100) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 100:building: ", p), err)
+		}
+	}
+	return err
+}
+
 func (p *LocalSecondaryIndexSpec) Equals(other *LocalSecondaryIndexSpec) bool {
 	if p == other {
 		return true
@@ -1996,6 +2049,14 @@ func (p *LocalSecondaryIndexSpec) Equals(other *LocalSecondaryIndexSpec) bool {
 	}
 	if p.Unique != other.Unique {
 		return false
+	}
+	if p.Building != other.Building {
+		if p.Building == nil || other.Building == nil {
+			return false
+		}
+		if (*p.Building) != (*other.Building) {
+			return false
+		}
 	}
 	return true
 }
@@ -5800,11 +5861,13 @@ func (p *TableMetadata) String() string {
 //   - IfVersion: An addition: alterTable fails with RESOURCE_UNAVAILABLE unless this is the schema's
 //
 // version.
+//   - Background: An addition: alterTable returns without waiting a while for the jobs that it starts.
 type TableSpec struct {
 	Schema   *TableSchema   `thrift:"schema,1" db:"schema" json:"schema,omitempty"`
 	Metadata *TableMetadata `thrift:"metadata,2" db:"metadata" json:"metadata,omitempty"`
 	// unused fields # 3 to 99
-	IfVersion *int32 `thrift:"ifVersion,100" db:"ifVersion" json:"ifVersion,omitempty"`
+	IfVersion  *int32 `thrift:"ifVersion,100" db:"ifVersion" json:"ifVersion,omitempty"`
+	Background *bool  `thrift:"background,101" db:"background" json:"background,omitempty"`
 }
 
 func NewTableSpec() *TableSpec {
@@ -5837,6 +5900,15 @@ func (p *TableSpec) GetIfVersion() int32 {
 	}
 	return *p.IfVersion
 }
+
+var TableSpec_Background_DEFAULT bool
+
+func (p *TableSpec) GetBackground() bool {
+	if !p.IsSetBackground() {
+		return TableSpec_Background_DEFAULT
+	}
+	return *p.Background
+}
 func (p *TableSpec) IsSetSchema() bool {
 	return p.Schema != nil
 }
@@ -5847,6 +5919,10 @@ func (p *TableSpec) IsSetMetadata() bool {
 
 func (p *TableSpec) IsSetIfVersion() bool {
 	return p.IfVersion != nil
+}
+
+func (p *TableSpec) IsSetBackground() bool {
+	return p.Background != nil
 }
 
 func (p *TableSpec) Read(ctx context.Context, iprot thrift.TProtocol) error {
@@ -5886,6 +5962,16 @@ func (p *TableSpec) Read(ctx context.Context, iprot thrift.TProtocol) error {
 		case 100:
 			if fieldTypeId == thrift.I32 {
 				if err := p.ReadField100(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 101:
+			if fieldTypeId == thrift.BOOL {
+				if err := p.ReadField101(ctx, iprot); err != nil {
 					return err
 				}
 			} else {
@@ -5933,6 +6019,15 @@ func (p *TableSpec) ReadField100(ctx context.Context, iprot thrift.TProtocol) er
 	return nil
 }
 
+func (p *TableSpec) ReadField101(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadBool(ctx); err != nil {
+		return thrift.PrependError("error reading field 101: ", err)
+	} else {
+		p.Background = &v
+	}
+	return nil
+}
+
 func (p *TableSpec) Write(ctx context.Context, oprot thrift.TProtocol) error {
 	if err := oprot.WriteStructBegin(ctx, "TableSpec"); err != nil {
 		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
@@ -5945,6 +6040,9 @@ func (p *TableSpec) Write(ctx context.Context, oprot thrift.TProtocol) error {
 			return err
 		}
 		if err := p.writeField100(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField101(ctx, oprot); err != nil {
 			return err
 		}
 	}
@@ -6002,6 +6100,21 @@ func (p *TableSpec) writeField100(ctx context.Context, oprot thrift.TProtocol) (
 	return err
 }
 
+func (p *TableSpec) writeField101(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetBackground() {
+		if err := oprot.WriteFieldBegin(ctx, "background", thrift.BOOL, 101); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 101:background: ", p), err)
+		}
+		if err := oprot.WriteBool(ctx, bool(*p.Background)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.background (101) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 101:background: ", p), err)
+		}
+	}
+	return err
+}
+
 func (p *TableSpec) Equals(other *TableSpec) bool {
 	if p == other {
 		return true
@@ -6019,6 +6132,14 @@ func (p *TableSpec) Equals(other *TableSpec) bool {
 			return false
 		}
 		if (*p.IfVersion) != (*other.IfVersion) {
+			return false
+		}
+	}
+	if p.Background != other.Background {
+		if p.Background == nil || other.Background == nil {
+			return false
+		}
+		if (*p.Background) != (*other.Background) {
 			return false
 		}
 	}

@@ -17,7 +17,7 @@ struct EntityGroupSpec {
   2: optional bool enableHash = true
 }
 
-/** When a local index loses its stale entries: on reading, on writing, or never. */
+/** Who keeps a local index true: readers, writers, or writers that expect no record to be overwritten. */
 enum SecondaryIndexConsistencyMode {
   LAZY = 0
   EAGER = 1
@@ -55,6 +55,8 @@ struct LocalSecondaryIndexSpec {
   2: optional list<string> projections
   3: optional SecondaryIndexConsistencyMode consistencyMode = SecondaryIndexConsistencyMode.LAZY
   4: optional bool unique = false
+  /** An addition, output only: set until the index can be scanned. */
+  100: optional bool building
 }
 
 /** An index across entity groups. */
@@ -189,6 +191,8 @@ struct TableSpec {
    * version.
    */
   100: optional i32 ifVersion
+  /** An addition: alterTable returns without waiting a while for the jobs that it starts. */
+  101: optional bool background
 }
 
 /** Where a table is in its life. */

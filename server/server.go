@@ -14,9 +14,11 @@ import (
 
 	"sds/internal/api"
 	"sds/internal/catalog"
+	"sds/internal/coord/local"
 	"sds/internal/engine"
 	"sds/internal/engine/hbase"
 	"sds/internal/engine/pebble"
+	"sds/internal/jobs"
 	"sds/internal/records"
 )
 
@@ -36,6 +38,7 @@ type Server struct {
 	config  Config
 	engine  engine.Engine
 	catalog *catalog.Catalog
+	jobs    *jobs.Runner
 	http    *http.Server
 	calls   *calls
 	url     string
@@ -54,7 +57,8 @@ func Start(ctx context.Context, c Config) (*Server, error) {
 	if s.engine, err = openEngine(ctx, c); err != nil {
 		return nil, err
 	}
-	if s.catalog, err = catalog.Open(ctx, s.engine, c.Logger); err != nil {
+	coordinator := new(local.Coordinator)
+	if s.catalog, err = catalog.Open(ctx, s.engine, coordinator, c.Logger); err != nil {
 		return nil, errors.Join(err, s.engine.Close())
 	}
 	listener, err := net.Listen("tcp", c.Listen)
@@ -62,9 +66,11 @@ func Start(ctx context.Context, c Config) (*Server, error) {
 		s.catalog.Close()
 		return nil, errors.Join(err, s.engine.Close())
 	}
+	store := records.New(s.engine, s.catalog)
+	s.jobs = jobs.Start(s.engine, s.catalog, store, coordinator, c.Logger)
 	s.url, s.close = "http://"+listener.Addr().String(), sync.OnceValue(s.shutDown)
 	s.http = &http.Server{
-		Handler: s.routes(), ErrorLog: slog.NewLogLogger(c.Logger.Handler(), slog.LevelWarn),
+		Handler: s.routes(store), ErrorLog: slog.NewLogLogger(c.Logger.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: readHeaderTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
 		WriteTimeout: max(c.RequestTimeout, slowCallTimeout) + replyTimeout, MaxHeaderBytes: maxHeaderBytes,
 	}
@@ -84,11 +90,11 @@ func openEngine(ctx context.Context, c Config) (engine.Engine, error) {
 	return pebble.Open(c.Data, pebble.Options{CacheBytes: c.CacheBytes, Logger: c.Logger})
 }
 
-func (s *Server) routes() http.Handler {
+func (s *Server) routes(store *records.Store) http.Handler {
 	metrics := newMetrics(s.engine)
 	s.calls = &calls{config: s.config, metrics: metrics, now: time.Now}
 	mux := http.NewServeMux()
-	for path, service := range api.Services(s.catalog, records.New(s.engine, s.catalog)) {
+	for path, service := range api.Services(s.catalog, store) {
 		mux.Handle("POST "+path, s.calls.handler(service))
 	}
 	mux.Handle("GET /metrics", metrics.handler())
@@ -127,6 +133,7 @@ func (s *Server) shutDown() error {
 	if err != nil {
 		err = errors.Join(fmt.Errorf("calls were still running after %s, and were cut off", s.config.ShutdownTimeout), s.http.Close())
 	}
+	s.jobs.Close()
 	s.catalog.Close()
 	return errors.Join(err, s.engine.Close())
 }

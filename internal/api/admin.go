@@ -30,6 +30,8 @@ func (a *api) adminMethods() Service {
 		"disableTable": method(Writes|Slow, func(ctx context.Context, in *idl.AdminServiceDisableTableArgs) (wire.Result, error) {
 			return void, a.catalog.Disable(ctx, in.TableName)
 		}),
+		"listJobs":       method(0, a.listJobs),
+		"verifyIndexes":  method(Writes, a.verifyIndexes),
 		"findAllTables":  method(0, a.findAllTables),
 		"describeTable":  method(0, a.describeTable),
 		"getTableStatus": method(0, a.getTableStatus),
@@ -46,8 +48,8 @@ func (a *api) createTable(ctx context.Context, in *idl.AdminServiceCreateTableAr
 	if in.TableSpec == nil || in.TableSpec.Schema == nil {
 		return nil, missing("schema")
 	}
-	if in.TableSpec.IfVersion != nil {
-		return nil, fault.Invalid.Errorf("ifVersion applies only to alterTable")
+	if in.TableSpec.IfVersion != nil || in.TableSpec.Background != nil {
+		return nil, fault.Invalid.Errorf("ifVersion and background apply only to alterTable")
 	}
 	spec, err := applySpec(catalog.Spec{}, in.TableSpec)
 	if err != nil {
@@ -64,12 +66,16 @@ func (a *api) alterTable(ctx context.Context, in *idl.AdminServiceAlterTableArgs
 	if in.TableSpec == nil {
 		return nil, missing("spec")
 	}
-	return void, a.catalog.Alter(ctx, in.TableName, func(t *catalog.Table) (catalog.Spec, error) {
+	altered, err := a.catalog.Alter(ctx, in.TableName, func(t *catalog.Table) (catalog.Spec, error) {
 		if wanted := in.TableSpec.IfVersion; wanted != nil && int(*wanted) != t.Version {
 			return catalog.Spec{}, fault.Busy.Errorf("table %q has been altered: it is at version %d, not %d", t.Name, t.Version, *wanted)
 		}
 		return applySpec(t.Spec(), in.TableSpec)
 	})
+	if err != nil || in.TableSpec.GetBackground() || altered.State != catalog.Enabled {
+		return void, err
+	}
+	return void, a.awaitBriefly(ctx, altered.Started())
 }
 
 func (a *api) findAllTables(ctx context.Context, _ *idl.AdminServiceFindAllTablesArgs) (wire.Result, error) {

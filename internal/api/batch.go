@@ -30,16 +30,9 @@ func (a *api) batch(ctx context.Context, request *idl.BatchRequest, kind batchKi
 	if request == nil {
 		return nil, missing("items")
 	}
-	table, ops := "", make([]records.Op, len(request.Items))
-	for i, item := range request.Items {
-		op, err := toBatchItem(item, kind)
-		if err == nil && i > 0 && op.table != table {
-			err = fault.Invalid.Errorf("a batch is for one table, but it names %.255q and %.255q", table, op.table)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("item %d: %w", i+1, err)
-		}
-		table, ops[i] = op.table, op.Op
+	table, ops, err := toOperations(request.Items, func(item *idl.BatchRequestItem) (operation, error) { return toBatchItem(item, kind) })
+	if err != nil {
+		return nil, err
 	}
 	run := a.store.Batch
 	if kind == groupBatch {
@@ -52,6 +45,22 @@ func (a *api) batch(ctx context.Context, request *idl.BatchRequest, kind batchKi
 			e.boolField(100, !slices.ContainsFunc(results, func(r records.Result) bool { return !r.Held }))
 		}
 	}), err
+}
+
+// toOperations converts the items of a call, which must all be for one table.
+func toOperations[T any](items []T, convert func(T) (operation, error)) (table string, ops []records.Op, err error) {
+	ops = make([]records.Op, len(items))
+	for i, item := range items {
+		op, err := convert(item)
+		if err == nil && i > 0 && op.table != table {
+			err = fault.Invalid.Errorf("a batch is for one table, but it names %.255q and %.255q", table, op.table)
+		}
+		if err != nil {
+			return "", nil, fmt.Errorf("item %d: %w", i+1, err)
+		}
+		table, ops[i] = op.table, op.Op
+	}
+	return table, ops, nil
 }
 
 func toBatchItem(item *idl.BatchRequestItem, kind batchKind) (operation, error) {

@@ -36,10 +36,7 @@ func toScan(in *idl.ScanRequest) (s records.Scan, err error) {
 	if in == nil {
 		return s, missing("scan")
 	}
-	if in.GetIndexName() != "" {
-		return s, fault.Unsupported.Errorf("indexes are not supported")
-	}
-	s = records.Scan{IncludeStop: in.GetIncludeStop(), Reverse: in.Reverse, Filter: in.GetCondition(), Limit: int(in.Limit), Attributes: in.Attributes}
+	s = records.Scan{Index: in.GetIndexName(), IncludeStop: in.GetIncludeStop(), Reverse: in.Reverse, Filter: in.GetCondition(), Limit: int(in.Limit), Attributes: in.Attributes}
 	if s.Start, s.Stop, err = toBounds(in.StartKey, in.StopKey); err != nil || in.Action == nil {
 		return s, err
 	}

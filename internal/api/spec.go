@@ -1,11 +1,13 @@
 package api
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"sds/codec"
 	"sds/idl"
+	"sds/index"
 	"sds/internal/catalog"
 	"sds/internal/fault"
 )
@@ -25,6 +27,19 @@ func applySpec(spec catalog.Spec, in *idl.TableSpec) (catalog.Spec, error) {
 	}
 	if schema.GetTTL() < -1 {
 		return spec, fault.Invalid.Errorf("ttl must be a number of seconds, or -1 for never")
+	}
+	if schema.TTL != nil {
+		spec.TTL = max(int(*schema.TTL), 0)
+	}
+	if schema.SecondaryIndexes != nil {
+		spec.Indexes = map[string]index.Definition{}
+	}
+	for name, x := range schema.SecondaryIndexes {
+		kind, known := indexKinds[x.ConsistencyMode]
+		if !known {
+			return spec, fault.Invalid.Errorf("index %.255q has the unknown consistency mode %d", name, x.ConsistencyMode)
+		}
+		spec.Indexes[name] = index.Definition{Kind: kind, Key: toKeyParts(x.IndexSchema), Projections: x.Projections, Unique: x.Unique}
 	}
 	if schema.PreSplits != nil {
 		spec.PreSplits = int(*schema.PreSplits)
@@ -48,6 +63,25 @@ func applySpec(spec catalog.Spec, in *idl.TableSpec) (catalog.Spec, error) {
 	return spec, nil
 }
 
+var indexKinds = map[idl.SecondaryIndexConsistencyMode]index.Kind{
+	idl.SecondaryIndexConsistencyMode_EAGER:     index.Eager,
+	idl.SecondaryIndexConsistencyMode_LAZY:      index.Lazy,
+	idl.SecondaryIndexConsistencyMode_IMMUTABLE: index.Immutable,
+}
+
+func indexSpecOf(x *catalog.Index) *idl.LocalSecondaryIndexSpec {
+	spec := &idl.LocalSecondaryIndexSpec{IndexSchema: keySpecsOf(x.Key), Projections: x.Projections, Unique: x.Unique}
+	for mode, kind := range indexKinds {
+		if kind == x.Kind {
+			spec.ConsistencyMode = mode
+		}
+	}
+	if x.State != catalog.Ready {
+		spec.Building = new(true)
+	}
+	return spec
+}
+
 // unsupportedSetting names a setting that asks for something the server would not do.
 func unsupportedSetting(in *idl.TableSpec) string {
 	s, m := in.Schema, in.Metadata
@@ -61,8 +95,6 @@ func unsupportedSetting(in *idl.TableSpec) string {
 		name string
 		used bool
 	}{
-		{"secondaryIndexes", len(s.SecondaryIndexes) > 0},
-		{"ttl", s.GetTTL() > 0},
 		{"streams", len(s.Streams) > 0},
 		{"globalSecondaryIndexes", len(s.GlobalSecondaryIndexes) > 0},
 		{"enableTransaction", s.GetEnableTransaction()},
@@ -107,7 +139,12 @@ func keySpecsOf(parts []codec.KeyPart) (specs []*idl.KeySpec) {
 func specOf(t *catalog.Table) *idl.TableSpec {
 	schema := &idl.TableSchema{
 		Version: new(int32(t.Version)), PrimaryIndex: keySpecsOf(t.Schema.Primary), Attributes: map[string]idl.DataType{},
-		TTL: new(int32(-1)), PreSplits: new(int32(t.PreSplits)),
+		TTL: new(int32(cmp.Or(t.TTL, -1))), PreSplits: new(int32(t.PreSplits)), SecondaryIndexes: map[string]*idl.LocalSecondaryIndexSpec{},
+	}
+	for _, x := range t.Indexes {
+		if x.State != catalog.Retiring {
+			schema.SecondaryIndexes[x.Name] = indexSpecOf(x)
+		}
 	}
 	if len(t.Schema.Group) > 0 {
 		schema.EntityGroup = &idl.EntityGroupSpec{Attributes: keySpecsOf(t.Schema.Group), EnableHash: t.Schema.Hashed}

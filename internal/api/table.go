@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"sds/idl"
+	"sds/internal/records"
 	"sds/internal/wire"
 )
 
@@ -26,6 +27,8 @@ func (a *api) tableMethods() Service {
 		"remove": method(Writes, func(ctx context.Context, in *idl.TableServiceRemoveArgs) (wire.Result, error) {
 			return a.do(ctx, &idl.Request{RemoveRequest: in.Request})
 		}),
+		"putToRebuildIndex":   method(Writes, a.putToRebuildIndex),
+		"realRemove":          method(Writes, a.realRemove),
 		"scan":                scan,
 		"scanAll":             scan,
 		"batch":               batch,
@@ -47,4 +50,29 @@ func (a *api) do(ctx context.Context, request *idl.Request) (wire.Result, error)
 	result, err := a.store.Do(ctx, op.table, op.Op)
 	action := op.Action
 	return success(func(e *encoder) { e.result(action, result) }), err
+}
+
+func (a *api) putToRebuildIndex(ctx context.Context, in *idl.TableServicePutToRebuildIndexArgs) (wire.Result, error) {
+	op, err := toOperation(&idl.Request{PutRequest: in.Request})
+	if err != nil {
+		return nil, err
+	}
+	op.Action = records.Rebuild
+	result, err := a.store.Do(ctx, op.table, op.Op)
+	return &idl.TableServicePutToRebuildIndexResult{Success: &idl.PutResult_{Success: &result.Held}}, err
+}
+
+func (a *api) realRemove(ctx context.Context, in *idl.TableServiceRealRemoveArgs) (wire.Result, error) {
+	table, ops, err := toOperations(in.RequestList, func(r *idl.RemoveRequest) (operation, error) {
+		return toOperation(&idl.Request{RemoveRequest: r})
+	})
+	if err != nil {
+		return nil, err
+	}
+	results, err := a.store.Erase(ctx, table, ops)
+	removed := make([]*idl.RemoveResult_, len(results))
+	for i, result := range results {
+		removed[i] = &idl.RemoveResult_{Success: &result.Held}
+	}
+	return &idl.TableServiceRealRemoveResult{Success: removed}, err
 }

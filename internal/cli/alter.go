@@ -4,29 +4,33 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"sds/codec"
+	"sds/internal/specfile"
 	sds "sds/sdk/go"
 )
 
 func (a *app) alterCommand() *cobra.Command {
 	var add, drop []string
-	var description string
+	var description, ttlText string
 	cmd := &cobra.Command{
 		Use:   "alter TABLE",
-		Short: "Add or drop attributes, or change the description",
-		Long: `Add or drop attributes, or change the description. Keys and types are fixed.
-Dropping an attribute deletes its values, so it asks first.`,
+		Short: "Add or drop attributes, or change the TTL or the description",
+		Long: `Add or drop attributes, or change the TTL or the description. Keys and types are
+fixed. Dropping an attribute deletes its values, and a shorter TTL deletes older
+records, so both ask first.`,
 		Example: `  sds table alter orders --add note=string --add shipped=int64
   sds table alter orders --drop note
+  sds table alter orders --ttl 90d
   sds table alter orders --description 'Orders since May'`,
 		Args: argCount(1, 1), ValidArgsFunction: a.completeTable,
 		RunE: a.onTable(func(cmd *cobra.Command, t *table, _ []string) error {
-			describe := cmd.Flags().Changed("description")
-			if len(add)+len(drop) == 0 && !describe {
-				return errors.New("nothing to change; pass --add, --drop or --description")
+			describe, setTTL := cmd.Flags().Changed("description"), cmd.Flags().Changed("ttl")
+			if len(add)+len(drop) == 0 && !describe && !setTTL {
+				return errors.New("nothing to change; pass --add, --drop, --ttl or --description")
 			}
 			added, err := t.newAttributes(add)
 			if err != nil {
@@ -35,7 +39,13 @@ Dropping an attribute deletes its values, so it asks first.`,
 			if err := a.confirmDrop(cmd, t, drop); err != nil {
 				return err
 			}
-			err = a.client.AlterTable(cmd.Context(), t.Name(), func(spec *sds.TableSpec) error {
+			var ttl time.Duration
+			if setTTL {
+				if ttl, err = a.confirmTTL(cmd, t, ttlText); err != nil {
+					return err
+				}
+			}
+			return a.alterTable(cmd, t, func(spec *sds.TableSpec) error {
 				for _, name := range drop {
 					delete(spec.Attributes, name)
 				}
@@ -45,19 +55,28 @@ Dropping an attribute deletes its values, so it asks first.`,
 				if describe {
 					spec.Description = description
 				}
+				if setTTL {
+					spec.TTL = ttl
+				}
 				return nil
-			})
-			if err != nil {
-				return err
-			}
-			return a.done(object{"table": t.Name(), "result": "altered"}, "Altered table %s.", t.Name())
+			}, object{"result": "altered"}, "Altered table "+t.Name()+".")
 		}),
 	}
 	cmd.Flags().StringArrayVar(&add, "add", nil, "add the attribute `name=type` (repeatable)")
 	cmd.Flags().StringArrayVar(&drop, "drop", nil, "drop the attribute `name` and its values (repeatable)")
 	cmd.Flags().StringVar(&description, "description", "", "replace the description with `text`")
+	cmd.Flags().StringVar(&ttlText, "ttl", "", "let records expire this `time` after their last write, such as 12h or 30d, or never")
 	addYesFlag(cmd)
+	addNoWaitFlag(cmd)
 	return cmd
+}
+
+func (a *app) confirmTTL(cmd *cobra.Command, t *table, text string) (time.Duration, error) {
+	ttl, err := specfile.ParseTTL(text)
+	if err != nil || ttl == 0 || t.spec.TTL != 0 && ttl >= t.spec.TTL {
+		return ttl, err
+	}
+	return ttl, a.confirm(cmd, fmt.Sprintf("delete every record of %s that has not been written for %s", t.Name(), specfile.FormatTTL(ttl)))
 }
 
 func (t *table) newAttributes(args []string) ([]codec.Attribute, error) {

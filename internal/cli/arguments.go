@@ -34,6 +34,9 @@ func (t *table) record(args []string) (codec.Record, error) {
 		if !r.Get(a.Name).IsNull() {
 			return nil, fmt.Errorf("%s is given twice", a.Name)
 		}
+		if a.Type.IsSet() && slices.Contains(t.key, a.Name) { // an index's key has one member
+			a.Type = a.Type.Member()
+		}
 		if a.Type.IsSet() && !strings.HasPrefix(strings.TrimSpace(text), "[") {
 			text = listAsJSON(text)
 		}

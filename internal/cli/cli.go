@@ -80,9 +80,29 @@ SDS_SECRET, or in a profile such as the one that "sds serve" saves.`,
 	root.PersistentFlags().StringVar(&a.profile, "profile", "", `the saved endpoint and key to use (default $SDS_PROFILE, or "default")`)
 	root.PersistentFlags().DurationVar(&a.timeout, "timeout", 2*time.Minute, "how long a client waits for one call to the server")
 	completeWith(root, "output", outputs)
-	root.AddCommand(a.serveCommand(), a.tableCommand(), a.getCommand(), a.putCommand(), a.incrementCommand(), a.removeCommand(),
+	root.AddCommand(a.serveCommand(), a.tableCommand(), a.indexCommand(), a.jobCommand(), a.getCommand(), a.putCommand(), a.incrementCommand(), a.removeCommand(),
 		a.scanCommand(), a.updateCommand(), a.importCommand(), a.exportCommand())
 	return root
+}
+
+// commandGroup returns a command that only holds others.
+func commandGroup(name, short, example string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name, Short: short, Example: example,
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}, // a mistyped command is the real fault
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			var names []string
+			for _, sub := range commands {
+				names = append(names, sub.Name())
+			}
+			return fmt.Errorf("unknown command \"%s %s\"; %s", name, args[0], suggest.Hint(args[0], names))
+		},
+	}
+	cmd.AddCommand(commands...)
+	return cmd
 }
 
 var outputs = []string{"table", "json"}

@@ -35,8 +35,8 @@ func (a *app) completeTableAndFile(cmd *cobra.Command, args []string, typed stri
 	return a.completeTable(cmd, args, typed)
 }
 
-// completeFields completes a table, and then "name=" for its key or for all its attributes.
-func (a *app) completeFields(keyOnly bool) cobra.CompletionFunc {
+// completeAfterTable completes a table, and then the words that offer finds in it.
+func (a *app) completeAfterTable(directive cobra.ShellCompDirective, offer func(*table) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) (words []string, _ cobra.ShellCompDirective) {
 		if len(args) == 0 || a.connect() != nil {
 			return a.completeTable(cmd, args, typed)
@@ -47,16 +47,27 @@ func (a *app) completeFields(keyOnly bool) cobra.CompletionFunc {
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		names := t.names
-		if keyOnly {
-			names = t.key
-		}
-		for _, name := range names {
-			word := name + "="
+		for _, word := range offer(t) {
 			if strings.HasPrefix(word, typed) && !slices.ContainsFunc(args[1:], func(arg string) bool { return strings.HasPrefix(arg, word) }) {
 				words = append(words, word)
 			}
 		}
-		return words, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+		return words, cobra.ShellCompDirectiveNoFileComp | directive
 	}
+}
+
+// completeFields offers "name=" for a table's key or for all its attributes.
+func (a *app) completeFields(keyOnly bool) cobra.CompletionFunc {
+	return a.completeAfterTable(cobra.ShellCompDirectiveNoSpace, func(t *table) (words []string) {
+		for _, name := range t.names {
+			if !keyOnly || t.schema.IsKey(name) {
+				words = append(words, name+"=")
+			}
+		}
+		return words
+	})
+}
+
+func (a *app) completeIndex(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return a.completeAfterTable(cobra.ShellCompDirectiveDefault, (*table).indexNames)(cmd, args, typed)
 }

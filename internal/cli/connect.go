@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sds/codec"
+	"sds/index"
 	"sds/internal/specfile"
 	"sds/internal/suggest"
 	sds "sds/sdk/go"
@@ -66,9 +67,10 @@ func (a *app) tableNames(ctx context.Context) ([]string, error) {
 // table is a table and its definition when the command began.
 type table struct {
 	*sds.Table
-	spec   specfile.Spec
-	schema *codec.Schema
-	key    []string
+	spec    specfile.Spec
+	schema  *codec.Schema
+	indexes map[string]sds.IndexSpec
+	key     []string
 	// names has the key first, then the other attributes in alphabetical order.
 	names []string
 }
@@ -78,10 +80,14 @@ func (a *app) openTable(ctx context.Context, name string) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &table{Table: a.client.Table(name), spec: specfile.Spec{
+	t := &table{Table: a.client.Table(name), indexes: described.Indexes, spec: specfile.Spec{
 		Definition:  codec.Definition{Group: described.Group, Hashed: described.Hashed, Primary: described.Primary},
 		Description: described.Description, PreSplits: described.PreSplits,
+		TTL: described.TTL, Indexes: map[string]index.Definition{},
 	}}
+	for name, x := range described.Indexes {
+		t.spec.Indexes[name] = index.Definition{Kind: index.Kind(x.Kind), Key: x.Key, Projections: x.Projections, Unique: x.Unique}
+	}
 	for _, part := range slices.Concat(described.Group, described.Primary) {
 		t.key = append(t.key, part.Attribute)
 	}
@@ -101,7 +107,10 @@ func (t *table) withKey(names []string) []string {
 func tableSpec(s specfile.Spec) sds.TableSpec {
 	spec := sds.TableSpec{
 		Attributes: map[string]codec.Type{}, Group: s.Group, Hashed: s.Hashed, Primary: s.Primary,
-		PreSplits: s.PreSplits, Description: s.Description,
+		PreSplits: s.PreSplits, Description: s.Description, TTL: s.TTL, Indexes: map[string]sds.IndexSpec{},
+	}
+	for name, d := range s.Indexes {
+		spec.Indexes[name] = sds.IndexSpec{Kind: sds.IndexKind(d.Kind), Key: d.Key, Projections: d.Projections, Unique: d.Unique}
 	}
 	for _, a := range s.Attributes {
 		spec.Attributes[a.Name] = a.Type

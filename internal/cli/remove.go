@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"sds/codec"
 	sds "sds/sdk/go"
 )
 
@@ -18,9 +20,13 @@ func (a *app) removeCommand() *cobra.Command {
 		Long: `Remove the record with a key. It is no failure if there is none.
 
 With --filter or --all, the arguments are a key prefix as for "sds scan". The
-command then counts the matching records and asks before it removes them.`,
+command then counts the matching records and asks before it removes them.
+
+Removed bytes stay in the table's files for a while. --purge has the server rewrite
+those files, which also erases all that was removed before.`,
 		Example: `  sds remove orders customer=acme id=1001
   sds remove orders customer=acme id=1005 --attributes tags --if 'not paid'
+  sds remove orders customer=acme id=1002 --purge
   sds remove orders --filter 'quantity < 2' --dry-run
   sds remove orders customer=umbrella --all --yes`,
 		Args: argCount(1, unlimited), ValidArgsFunction: a.completeFields(true),
@@ -41,11 +47,16 @@ command then counts the matching records and asks before it removes them.`,
 	addAttributesFlag(cmd, "remove only these `names`, separated by commas, and keep the record")
 	addConditionFlags(cmd)
 	addBulkFlags(cmd)
+	cmd.Flags().Bool("purge", false, "erase the record's bytes from storage")
+	addNoWaitFlag(cmd)
+	for _, other := range []string{"attributes", "filter", "all"} {
+		cmd.MarkFlagsMutuallyExclusive("purge", other)
+	}
 	return cmd
 }
 
 func (a *app) removeOne(cmd *cobra.Command, t *table, args, names []string) error {
-	for _, flag := range []string{"start", "stop", "dry-run"} {
+	for _, flag := range []string{"index", "start", "stop", "dry-run"} {
 		if cmd.Flags().Changed(flag) {
 			return fmt.Errorf("--%s needs --filter or --all", flag)
 		}
@@ -61,6 +72,9 @@ func (a *app) removeOne(cmd *cobra.Command, t *table, args, names []string) erro
 	if err != nil {
 		return err
 	}
+	if isSet(cmd, "purge") {
+		return a.purge(cmd, t, key, conditions)
+	}
 	what := assignments(key)
 	if names == nil {
 		err = t.Remove(cmd.Context(), key, conditions...)
@@ -72,6 +86,23 @@ func (a *app) removeOne(cmd *cobra.Command, t *table, args, names []string) erro
 		return aboutRecord(key, err)
 	}
 	return a.done(object{"table": t.Name(), "result": "removed"}, "Removed %s, if it was there.", what)
+}
+
+func (a *app) purge(cmd *cobra.Command, t *table, key codec.Record, conditions []sds.Condition) error {
+	if err := t.Purge(cmd.Context(), key, conditions...); err != nil {
+		return aboutRecord(key, err)
+	}
+	jobs, err := a.client.Jobs(cmd.Context(), t.Name())
+	if jobs = slices.DeleteFunc(jobs, func(j sds.Job) bool { return j.Kind != sds.JobPurge }); len(jobs) > 0 {
+		if isSet(cmd, "no-wait") {
+			return a.leaveRunning(t, jobs[len(jobs)-1])
+		}
+		_, err = a.waitForJob(cmd.Context(), jobs[len(jobs)-1])
+	}
+	if err != nil {
+		return err
+	}
+	return a.done(object{"table": t.Name(), "result": "purged"}, "Removed and purged %s.", assignments(key))
 }
 
 func (a *app) removeMany(cmd *cobra.Command, t *table, args, names []string) error {

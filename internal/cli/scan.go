@@ -23,10 +23,14 @@ func (a *app) scanCommand() *cobra.Command {
 
 --start and --stop bound the range in the direction of travel, so --start is the
 larger value with --reverse or on a descending attribute. The start is included.
-The stop is excluded if it completes the key, and included if it is a prefix.`,
+The stop is excluded if it completes the key, and included if it is a prefix.
+
+With --index, the key is the entity group, which must be given whole, then the
+index's attributes, then the primary key.`,
 		Example: `  sds scan orders
   sds scan orders customer=acme --start id=1002 --stop id=1009
   sds scan orders customer=globex --reverse --limit 2 --attributes id,item
+  sds scan orders --index by_price customer=acme --start price=20
   sds scan orders --filter "not paid and item != 'Magnet'" --count`,
 		Args: argCount(1, unlimited), ValidArgsFunction: a.completeFields(true),
 		RunE: a.onTable(func(cmd *cobra.Command, t *table, args []string) error {
@@ -82,6 +86,7 @@ func (t *table) each(ctx context.Context, q sds.Query, visit func(codec.Record) 
 }
 
 func addRangeFlags(cmd *cobra.Command) {
+	cmd.Flags().StringP("index", "i", "", "take the order and the key of the local index with this `name`")
 	cmd.Flags().StringArray("start", nil, "begin at the key attribute `name=value` (repeat for more parts)")
 	cmd.Flags().StringArray("stop", nil, "end at the key attribute `name=value` (repeat for more parts)")
 	cmd.Flags().StringP("filter", "f", "", "only records for which this `expression` is true")
@@ -89,11 +94,17 @@ func addRangeFlags(cmd *cobra.Command) {
 
 // query reads a prefix and the flags of addRangeFlags.
 func (t *table) query(cmd *cobra.Command, args []string) (q sds.Query, err error) {
+	if cmd.Flags().Changed("index") {
+		q.Index = cmd.Flag("index").Value.String()
+		if t, err = t.through(q.Index); err != nil {
+			return q, err
+		}
+	}
 	prefix, err := t.leadingKey(nil, args)
 	if err != nil {
 		return q, err
 	}
-	if len(prefix) == len(t.key) {
+	if len(prefix) == len(t.key) && q.Index == "" {
 		return q, fmt.Errorf("%s is a whole key, not a prefix; get, put and remove (without --filter or --all) take one, and --start begins at one", assignments(prefix))
 	}
 	q.Prefix = prefix

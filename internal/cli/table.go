@@ -3,39 +3,21 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"sds/internal/specfile"
-	"sds/internal/suggest"
 	sds "sds/sdk/go"
 )
 
 func (a *app) tableCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "table",
-		Short: "Create, inspect, change and drop tables",
-		Example: `  sds table create orders --spec examples/orders.yaml
+	return commandGroup("table", "Create, inspect, change and drop tables", `  sds table create orders --spec examples/orders.yaml
   sds table list
   sds table describe orders`,
-		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}, // a mistyped command is the real fault
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return cmd.Help()
-			}
-			var names []string
-			for _, sub := range cmd.Commands() {
-				names = append(names, sub.Name())
-			}
-			return fmt.Errorf("unknown command \"table %s\"; %s", args[0], suggest.Hint(args[0], names))
-		},
-	}
-	cmd.AddCommand(a.createCommand(), a.describeCommand(), a.listCommand(), a.alterCommand(), a.renameCommand(), a.dropCommand(),
+		a.createCommand(), a.describeCommand(), a.listCommand(), a.alterCommand(), a.renameCommand(), a.dropCommand(),
 		a.switchCommand("enable", "Allow reads and writes of a disabled table again", (*sds.Client).EnableTable),
 		a.switchCommand("disable", "Refuse reads and writes of a table, keeping its records", (*sds.Client).DisableTable),
 		a.statusCommand(), a.sizeCommand(), a.splitsCommand())
-	return cmd
 }
 
 func (a *app) createCommand() *cobra.Command {
@@ -49,11 +31,15 @@ func (a *app) createCommand() *cobra.Command {
   group: [customer]        # the entity group: records stored together
   hash: true               # spread the groups evenly
   key: [placed desc, id]   # the primary key within a group
+  ttl: 90d                 # records expire this long after their last write
   attributes:
     customer: string
     placed: int64
     id: int64
     tags: string_set
+  indexes:                 # other orders within a group; see "sds index add --help"
+    by_id: [id]
+    by_tag: {key: [tags], kind: lazy}
 
 The types are bool, int8, int16, int32, int64, float, double, string and binary,
 sets of those such as int32_set, and rawbinary.`,

@@ -28,12 +28,12 @@ type Import struct {
 	DryRun bool
 	// MaxBad, if not zero, ends the run at that many bad rows.
 	MaxBad int
-	// OnBad is told of each row that cannot be written.
+	// OnBad is told of each row that cannot be written. Several goroutines may call it.
 	OnBad func(*recordfile.RowError)
 	// OnRepeat is told, at the end, of each line that has the key of an earlier one.
 	OnRepeat func(line, first int)
 
-	written atomic.Int64
+	written, bad atomic.Int64
 }
 
 // Report accounts for the rows that were read: each is Bad, Written, Unknown or
@@ -63,7 +63,7 @@ func (im *Import) Run(ctx context.Context, rows *recordfile.Reader) (Report, err
 	s := startSender(ctx, im)
 	lastLine, err := im.feed(ctx, rows, s, &keys, &report)
 	unknown, firstMissing, sendErr := s.finish()
-	report.Written, report.Unknown = int(im.Written()), unknown
+	report.Written, report.Bad, report.Unknown = int(im.Written()), int(im.bad.Load()), unknown
 	report.Unsent = report.Rows - report.Bad - report.Written - report.Unknown
 	if sendErr != nil {
 		err = sendErr
@@ -91,11 +91,10 @@ func (im *Import) feed(ctx context.Context, rows *recordfile.Reader, s *sender, 
 		case errors.Is(err, io.EOF):
 			return lastLine, nil
 		case isBad:
-			im.OnBad(bad)
 			report.Rows++
 			lastLine = bad.Line
-			if report.Bad++; report.Bad == im.MaxBad {
-				return lastLine, ErrTooManyBad
+			if err := im.countBad(bad); err != nil {
+				return lastLine, err
 			}
 			continue
 		case err == nil:
@@ -109,4 +108,11 @@ func (im *Import) feed(ctx context.Context, rows *recordfile.Reader, s *sender, 
 		lastLine = row.Line
 	}
 	return lastLine, ctx.Err()
+}
+
+func (im *Import) countBad(row *recordfile.RowError) error {
+	if im.OnBad(row); im.bad.Add(1) == int64(im.MaxBad) {
+		return ErrTooManyBad
+	}
+	return nil
 }

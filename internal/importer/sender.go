@@ -2,11 +2,14 @@ package importer
 
 import (
 	"context"
+	"errors"
 	"hash/crc32"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"sds/internal/recordfile"
 	sds "sds/sdk/go"
 )
 
@@ -28,6 +31,8 @@ type lane struct {
 	// The lane's goroutine owns these until it ends.
 	unknown      int
 	firstMissing int
+	touched      int // the last line of which anything was sent
+	refused      int // the last line that the server refused
 }
 
 func startSender(ctx context.Context, im *Import) *sender {
@@ -62,28 +67,47 @@ func (l *lane) flush() {
 }
 
 func (s *sender) drain(ctx context.Context, l *lane) {
-	touched := 0 // the last line of which anything was sent
 	for batch := range l.full {
-		if !s.failed() {
-			touched = batch[len(batch)-1].line
-			err := s.send(ctx, batch)
-			if err == nil {
-				for _, p := range batch {
-					if p.last {
-						s.written.Add(1)
-					}
-				}
-				continue
-			}
-			s.failure.CompareAndSwap(nil, &err)
-		}
-		for _, p := range batch {
-			if p.last && p.line <= touched {
-				l.unknown++
-			}
-		}
-		l.firstMissing = min(l.firstMissing, batch[0].line)
+		s.deliver(ctx, l, batch)
 	}
+}
+
+// deliver sends a batch. If the server refuses what it holds, as an index may, halving finds the rows at fault.
+func (s *sender) deliver(ctx context.Context, l *lane, batch []put) {
+	if batch = slices.DeleteFunc(batch, func(p put) bool { return p.line == l.refused }); len(batch) == 0 {
+		return
+	}
+	if !s.failed() {
+		l.touched = max(l.touched, batch[len(batch)-1].line)
+		err := s.send(ctx, batch)
+		refused := errors.Is(err, sds.ErrExists) || errors.Is(err, sds.ErrInvalid) || errors.Is(err, sds.ErrTooLarge)
+		switch {
+		case err == nil:
+			for _, p := range batch {
+				if p.last {
+					s.written.Add(1)
+				}
+			}
+			return
+		case refused && len(batch) > 1:
+			s.deliver(ctx, l, slices.Clone(batch[:len(batch)/2]))
+			s.deliver(ctx, l, batch[len(batch)/2:])
+			return
+		case refused:
+			l.refused = batch[0].line
+			if err := s.countBad(&recordfile.RowError{Line: l.refused, Err: err}); err != nil {
+				s.failure.CompareAndSwap(nil, &err)
+			}
+			return
+		}
+		s.failure.CompareAndSwap(nil, &err)
+	}
+	for _, p := range batch {
+		if p.last && p.line <= l.touched {
+			l.unknown++
+		}
+	}
+	l.firstMissing = min(l.firstMissing, batch[0].line)
 }
 
 func (s *sender) send(ctx context.Context, batch []put) error {

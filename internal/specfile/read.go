@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"sds/codec"
+	"sds/index"
 	"sds/internal/strictyaml"
 	"sds/internal/suggest"
 )
@@ -20,6 +22,9 @@ type Spec struct {
 	Description string
 	// PreSplits is the number of ranges a hashed table starts with. Zero means the default.
 	PreSplits int
+	Indexes   map[string]index.Definition
+	// TTL is zero if records never expire.
+	TTL time.Duration
 }
 
 // Read parses and checks a spec. The file name is for messages.
@@ -29,13 +34,17 @@ func Read(file string, r io.Reader) (Spec, error) {
 		return Spec{}, err
 	}
 	var s Spec
-	var group, key []strictyaml.Node // read last, since they refer to the attributes
+	// These are read last, since they refer to the attributes.
+	var group, key []strictyaml.Node
+	var indexes *strictyaml.Node
 	err = root.Read(strictyaml.Fields{
 		"description": func(n strictyaml.Node) (err error) { s.Description, err = n.Text(); return err },
 		"group":       keepItems(&group),
 		"hash":        func(n strictyaml.Node) (err error) { s.Hashed, err = n.Bool(); return err },
 		"key":         keepItems(&key),
 		"presplits":   s.readPreSplits,
+		"ttl":         s.readTTL,
+		"indexes":     func(n strictyaml.Node) error { indexes = &n; return nil },
 		"attributes":  func(n strictyaml.Node) error { return n.Pairs(s.readAttribute) },
 	})
 	if err != nil {
@@ -53,10 +62,25 @@ func Read(file string, r io.Reader) (Spec, error) {
 	if s.PreSplits > 1 && !s.Hashed {
 		return Spec{}, fmt.Errorf(`%s: presplits needs a group and "hash: true"`, file)
 	}
-	if _, err := codec.NewSchema(s.Definition); err != nil {
+	schema, err := codec.NewSchema(s.Definition)
+	if err != nil {
 		return Spec{}, fmt.Errorf("%s: %w", file, err)
 	}
-	return s, nil
+	if indexes != nil {
+		err = s.readIndexes(*indexes, schema)
+	}
+	return s, err
+}
+
+func (s *Spec) readTTL(n strictyaml.Node) error {
+	text, err := n.Text()
+	if err != nil {
+		return err
+	}
+	if s.TTL, err = ParseTTL(text); err != nil {
+		return n.Errorf("%w", err)
+	}
+	return nil
 }
 
 func keepItems(dst *[]strictyaml.Node) func(strictyaml.Node) error {
@@ -102,15 +126,22 @@ func (s *Spec) readKey(items []strictyaml.Node) ([]codec.KeyPart, error) {
 	var parts []codec.KeyPart
 	for _, item := range items {
 		part, err := s.readKeyPart(item)
+		if err == nil {
+			err = s.checkDeclared(item, part.Attribute)
+		}
 		if err != nil {
 			return nil, err
-		}
-		if !slices.Contains(s.names(), part.Attribute) {
-			return nil, item.Errorf("%.100q is not under attributes; %s", part.Attribute, suggest.Hint(part.Attribute, s.names()))
 		}
 		parts = append(parts, part)
 	}
 	return parts, nil
+}
+
+func (s *Spec) checkDeclared(at strictyaml.Node, name string) error {
+	if !slices.Contains(s.names(), name) {
+		return at.Errorf("%.100q is not under attributes; %s", name, suggest.Hint(name, s.names()))
+	}
+	return nil
 }
 
 // readKeyPart reads "name", "name desc" or "{name: desc}", and the same with asc.
@@ -128,12 +159,17 @@ func (s *Spec) readKeyPart(item strictyaml.Node) (part codec.KeyPart, err error)
 		return part, err
 	}
 	text, err := item.Text()
+	return s.ParseKeyPart(text), err
+}
+
+// ParseKeyPart reads "name", "name asc" or "name desc".
+func (s *Spec) ParseKeyPart(text string) codec.KeyPart {
 	if space := strings.LastIndexByte(text, ' '); space > 0 && !slices.Contains(s.names(), text) {
 		if descending, ok := direction(text[space+1:]); ok {
-			return codec.KeyPart{Attribute: strings.TrimRight(text[:space], " "), Descending: descending}, nil
+			return codec.KeyPart{Attribute: strings.TrimRight(text[:space], " "), Descending: descending}
 		}
 	}
-	return codec.KeyPart{Attribute: text}, err
+	return codec.KeyPart{Attribute: text}
 }
 
 func direction(word string) (descending, ok bool) {

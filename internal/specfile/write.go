@@ -45,11 +45,17 @@ func (s *Spec) document() *yaml.Node {
 	if s.Hashed && s.PreSplits > 1 {
 		add(root, "presplits", &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.Itoa(s.PreSplits)})
 	}
+	if s.TTL > 0 {
+		add(root, "ttl", text(FormatTTL(s.TTL)))
+	}
 	attributes := &yaml.Node{Kind: yaml.MappingNode}
 	for _, a := range s.Attributes {
 		add(attributes, a.Name, text(a.Type.String()))
 	}
 	add(root, "attributes", attributes)
+	if len(s.Indexes) > 0 {
+		add(root, "indexes", s.indexesNode())
+	}
 	return root
 }
 

@@ -46,25 +46,41 @@ func (c *Client) ListTables(ctx context.Context) ([]TableInfo, error) {
 	return tables, nil
 }
 
-// AlterTable hands the table's definition to edit and stores the result. Edit
-// may add attributes, drop them with their values, and change the description;
-// keys and types are fixed. If someone else alters the table meanwhile, edit is
-// called again on the new definition. An error from edit ends the call.
+// AlterTable hands the table's definition to edit and stores the result. Edit may
+// add and drop attributes and indexes, make an immutable index eager, and change
+// the TTL and the description; keys and types are fixed. If someone else alters
+// the table meanwhile, edit is called again on the new definition. An error from
+// edit ends the call.
+//
+// Indexes and the TTL are changed by jobs, for which it waits as [Client.WaitForJob] does.
 func (c *Client) AlterTable(ctx context.Context, name string, edit func(*TableSpec) error) error {
+	jobs, err := c.StartAlterTable(ctx, name, edit)
+	for _, job := range jobs {
+		_, failure := c.WaitForJob(ctx, job, nil)
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+// StartAlterTable is [Client.AlterTable] that returns the jobs without waiting for them.
+func (c *Client) StartAlterTable(ctx context.Context, name string, edit func(*TableSpec) error) ([]Job, error) {
 	spec, version, err := c.describe(ctx, name)
 	for err == nil {
 		if err := edit(&spec); err != nil {
-			return err
+			return nil, err
 		}
 		tried, refusal := version, c.alter(ctx, name, spec, version)
+		if refusal == nil {
+			return c.jobsOfVersion(ctx, name, version+1)
+		}
 		if !errors.Is(refusal, ErrTableUnavailable) {
-			return refusal
+			return nil, refusal
 		}
 		if spec, version, err = c.describe(ctx, name); err == nil && version == tried {
-			return refusal
+			return nil, refusal
 		}
 	}
-	return err
+	return nil, err
 }
 
 func (c *Client) alter(ctx context.Context, name string, spec TableSpec, ifVersion int) error {
@@ -72,7 +88,7 @@ func (c *Client) alter(ctx context.Context, name string, spec TableSpec, ifVersi
 	if err != nil {
 		return err
 	}
-	wire.IfVersion = new(int32(ifVersion))
+	wire.IfVersion, wire.Background = new(int32(ifVersion)), new(true)
 	// Absent would mean unchanged, and hide an edit that dropped the group.
 	wire.Schema.EntityGroup = orEmpty(wire.Schema.EntityGroup)
 	_, err = call[idl.AdminServiceAlterTableResult](ctx, c, adminMethod("alterTable", writes), &idl.AdminServiceAlterTableArgs{TableName: name, TableSpec: wire})

@@ -16,7 +16,7 @@ var (
 	ErrTableNotFound = errors.New("table not found")
 	// ErrConditionFailed reports a write that was not made because its condition did not hold.
 	ErrConditionFailed = errors.New("condition failed")
-	// ErrExists reports a name that is taken.
+	// ErrExists reports a name that is taken, or a value that is taken in a unique index.
 	ErrExists = errors.New("already exists")
 	// ErrInvalid reports a bad argument, or a value that does not fit its attribute or Go field.
 	ErrInvalid = errors.New("invalid request")
@@ -28,7 +28,8 @@ var (
 	ErrThrottled = errors.New("throttled")
 	// ErrUnavailable reports that the server or its storage could not be reached. Nothing was written.
 	ErrUnavailable = errors.New("unavailable")
-	// ErrTableUnavailable reports a table that is disabled, or held by another administrative change.
+	// ErrTableUnavailable reports a table that is disabled or held by another administrative
+	// change, or an index that is still being built.
 	ErrTableUnavailable = errors.New("table unavailable")
 	// ErrUnsupported reports a call that the endpoint does not offer.
 	ErrUnsupported = errors.New("not supported")
@@ -38,6 +39,8 @@ var (
 	ErrDenied = errors.New("access denied")
 	// ErrInternal reports a fault in the server. For a write, ErrOutcomeUnknown matches too.
 	ErrInternal = errors.New("internal error")
+	// ErrJobFailed reports a job that failed or was cancelled.
+	ErrJobFailed = errors.New("job failed")
 	// ErrOutcomeUnknown reports a write that may have been applied, or may still
 	// be. The Client has not sent it again.
 	ErrOutcomeUnknown = errors.New("outcome unknown")

@@ -13,6 +13,10 @@ const maxPageSize = 1000
 
 // Query selects records in key order. The zero Query selects a whole table.
 type Query struct {
+	// Index, if set, names a local index. The key that orders and bounds the
+	// records is then the entity group, which must be given whole, the index's
+	// key and the primary key. A bound holds one member in the place of a set.
+	Index string
 	// Prefix selects the records whose keys start with these attributes, such
 	// as one entity group.
 	Prefix any
@@ -73,6 +77,9 @@ func (q Query) request(t *Table) (*idl.ScanRequest, error) {
 	r := idl.NewScanRequest()
 	r.TableName, r.Attributes, r.Reverse = &t.name, q.Attributes, q.Reverse
 	r.Limit = int32(min(cmp.Or(q.PageSize, maxPageSize), cmp.Or(q.Limit, maxPageSize), maxPageSize))
+	if q.Index != "" {
+		r.IndexName = &q.Index
+	}
 	if q.Filter.text != "" {
 		r.Condition = &q.Filter.text
 	}

@@ -179,8 +179,8 @@ type Split struct {
 // the table. The splits can be scanned in parallel, and together give each
 // record of the range once. A Prefix that is a whole key cannot be split.
 func (t *Table) Splits(ctx context.Context, q Query) ([]Split, error) {
-	if q.Reverse {
-		return nil, invalidf("only a forward query can be split")
+	if q.Reverse || q.Index != "" {
+		return nil, invalidf("only a forward query without an index can be split")
 	}
 	start, stop, err := q.bounds()
 	if err != nil {

@@ -2,6 +2,8 @@ package sds
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -22,7 +24,14 @@ type TableSpec struct {
 	// PreSplits is how many parts a hashed table starts with. Zero means one.
 	PreSplits   int
 	Description string
+	// Indexes are the local indexes, by name. They need a Group.
+	Indexes map[string]IndexSpec
+	// TTL is how long a record lives after its last write, in whole seconds. Zero means for ever.
+	TTL time.Duration
 }
+
+// MaxTTL is the longest TTL, about 68 years.
+const MaxTTL = math.MaxInt32 * time.Second
 
 // TableState says where a table is in its life. A server may report states
 // beyond the constants, such as "disabling".
@@ -57,8 +66,22 @@ func (s TableSpec) toWire() (*idl.TableSpec, error) {
 		return nil, invalidf("only a table with an entity group can be hashed")
 	case s.PreSplits < 0 || s.PreSplits > codec.Buckets:
 		return nil, invalidf("pre-splits must be from 1 to %d, not %d", codec.Buckets, s.PreSplits)
+	case s.TTL < 0 || s.TTL > MaxTTL || s.TTL%time.Second != 0:
+		return nil, invalidf("the TTL must be whole seconds, up to %d, not %s", MaxTTL/time.Second, s.TTL)
 	}
-	schema := &idl.TableSchema{PrimaryIndex: mapSlice(s.Primary, toKeySpec), Attributes: map[string]idl.DataType{}}
+	schema := &idl.TableSchema{
+		PrimaryIndex: mapSlice(s.Primary, toKeySpec), Attributes: map[string]idl.DataType{},
+		SecondaryIndexes: map[string]*idl.LocalSecondaryIndexSpec{}, TTL: new(int32(cmp.Or(s.TTL/time.Second, -1))),
+	}
+	for name, x := range s.Indexes {
+		mode, err := idl.SecondaryIndexConsistencyModeFromString(strings.ToUpper(string(cmp.Or(x.Kind, Eager))))
+		if err != nil {
+			return nil, invalidf("index %q: the kind must be eager, lazy or immutable, not %q", name, x.Kind)
+		}
+		schema.SecondaryIndexes[name] = &idl.LocalSecondaryIndexSpec{
+			IndexSchema: mapSlice(x.Key, toKeySpec), Projections: x.Projections, ConsistencyMode: mode, Unique: x.Unique,
+		}
+	}
 	for name, t := range s.Attributes {
 		schema.Attributes[name] = idl.DataType(t)
 	}
@@ -87,6 +110,14 @@ func specFromWire(w *idl.TableSpec) (s TableSpec, version int) {
 		Primary:     mapSlice(schema.PrimaryIndex, fromKeySpec),
 		PreSplits:   int(schema.GetPreSplits()),
 		Description: orEmpty(w.Metadata).GetDescription(),
+		TTL:         time.Duration(max(schema.GetTTL(), 0)) * time.Second,
+		Indexes:     make(map[string]IndexSpec, len(schema.SecondaryIndexes)),
+	}
+	for name, x := range schema.SecondaryIndexes {
+		s.Indexes[name] = IndexSpec{
+			Key: mapSlice(x.IndexSchema, fromKeySpec), Kind: IndexKind(word(x.ConsistencyMode)), Projections: x.Projections,
+			Unique: x.Unique, Building: x.GetBuilding(),
+		}
 	}
 	for name, t := range schema.Attributes {
 		s.Attributes[name] = codec.Type(t)
@@ -100,7 +131,7 @@ func specFromWire(w *idl.TableSpec) (s TableSpec, version int) {
 func statusFromWire(w *idl.TableStatus) TableStatus {
 	w = orEmpty(w)
 	return TableStatus{
-		State:   TableState(strings.ToLower(w.GetState().String())),
+		State:   TableState(word(w.GetState())),
 		Created: time.UnixMilli(w.GetCreateTime()),
 		Altered: time.UnixMilli(w.GetAlterTime()),
 	}
@@ -113,3 +144,6 @@ func infoFromWire(w *idl.TableInfo) TableInfo {
 }
 
 func orEmpty[T any](p *T) *T { return cmp.Or(p, new(T)) }
+
+// word returns the name of an enum's value as this package spells it.
+func word(value fmt.Stringer) string { return strings.ToLower(value.String()) }

@@ -80,6 +80,21 @@ func (t *Table) remove(ctx context.Context, key any, attributes []string, condit
 	return conditionError(r.Success.GetSuccess())
 }
 
+// Purge removes a record, and starts a job that rids the table's files of its
+// bytes and of all that was removed before. That rewrites the table, so it is for
+// data that must be erased, not for every removal. [Client.Jobs] shows the job.
+func (t *Table) Purge(ctx context.Context, key any, conditions ...Condition) error {
+	request, err := t.removeRequest(key, nil, conditions)
+	if err != nil {
+		return err
+	}
+	r, err := call[idl.TableServiceRealRemoveResult](ctx, t.client, tableMethod("realRemove", writes), &idl.TableServiceRealRemoveArgs{RequestList: []*idl.RemoveRequest{request}})
+	if err != nil {
+		return err
+	}
+	return conditionError(len(r.Success) == 1 && r.Success[0].GetSuccess())
+}
+
 // Increment adds amounts to integer attributes, atomically, and returns their
 // new values. A missing attribute or record starts from 0.
 func (t *Table) Increment(ctx context.Context, key any, amounts map[string]int64) (sums map[string]int64, err error) {

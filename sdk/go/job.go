@@ -1,0 +1,133 @@
+package sds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"sds/idl"
+)
+
+// JobKind says what a job does.
+type JobKind string
+
+// The kinds of job. A server may report others.
+const (
+	JobAddIndex  JobKind = "add_index"
+	JobDropIndex JobKind = "drop_index"
+	JobSetTTL    JobKind = "set_ttl"
+	JobVerify    JobKind = "verify"
+	JobPurge     JobKind = "purge"
+)
+
+// JobState says whether a job has ended, and how.
+type JobState string
+
+// The states of a job. It is cancelled by a later change that makes it pointless.
+const (
+	JobRunning   JobState = "running"
+	JobDone      JobState = "done"
+	JobFailed    JobState = "failed"
+	JobCancelled JobState = "cancelled"
+)
+
+// Job is long work that the servers do on a table. It outlives the client that
+// started it and any server's restart, and pauses while the table is disabled.
+type Job struct {
+	Table string
+	// Number counts a table's jobs from 1.
+	Number  int
+	Kind    JobKind
+	Indexes []string
+	State   JobState
+	// Stage says what a running job is doing, for people to read.
+	Stage string
+	// Records and Entries count what it has passed so far.
+	Records, Entries int64
+	// Stale counts the outdated entries of lazy indexes, which are no fault.
+	Stale int64
+	// Faults counts what is wrong, Repaired how much of it is mended, and Findings describes the first.
+	Faults, Repaired int64
+	Findings         []string
+	// Cause says why the job failed or was cancelled.
+	Cause string
+	// Ended is zero while it runs.
+	Created, Ended time.Time
+
+	version int
+}
+
+func jobFromWire(table string, w *idl.Job) Job {
+	job := Job{
+		Table: table, Number: int(w.GetNumber()), Kind: JobKind(word(w.GetKind())), Indexes: w.IndexNames,
+		State: JobState(word(w.GetState())), Stage: w.GetStage(), Records: w.GetRecords(), Entries: w.GetEntries(),
+		Stale: w.GetStale(), Faults: w.GetFaults(), Repaired: w.GetRepaired(), Findings: w.Findings,
+		Cause: w.GetCause(), Created: time.UnixMilli(w.GetCreateTime()), version: int(w.GetVersion()),
+	}
+	if w.EndTime != nil {
+		job.Ended = time.UnixMilli(*w.EndTime)
+	}
+	return job
+}
+
+// Jobs returns a table's running and latest jobs, oldest first.
+func (c *Client) Jobs(ctx context.Context, table string) ([]Job, error) {
+	r, err := call[idl.AdminServiceListJobsResult](ctx, c, adminMethod("listJobs", reads), &idl.AdminServiceListJobsArgs{TableName: table})
+	if err != nil {
+		return nil, err
+	}
+	return mapSlice(r.Success, func(w *idl.Job) Job { return jobFromWire(table, w) }), nil
+}
+
+func (c *Client) jobsOfVersion(ctx context.Context, table string, version int) ([]Job, error) {
+	jobs, err := c.Jobs(ctx, table)
+	if err != nil {
+		return nil, newError(ErrOutcomeUnknown, "the table is altered, but its jobs could not be listed: %s", err.Error())
+	}
+	return slices.DeleteFunc(jobs, func(j Job) bool { return j.version != version }), nil
+}
+
+// WaitForJob returns a job once it has ended, and tells progress, which may be
+// nil, of each state on the way. If the job failed or was cancelled, the error is
+// [ErrJobFailed]. Any other error ends only the waiting; a disabled table is one.
+func (c *Client) WaitForJob(ctx context.Context, job Job, progress func(Job)) (Job, error) {
+	for pause := 5 * time.Millisecond; job.State == JobRunning; pause = min(2*pause, 250*time.Millisecond) {
+		if progress != nil {
+			progress(job)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+		latest, err := c.refreshJob(ctx, job)
+		if err != nil {
+			return job, fmt.Errorf("stopped waiting for job %d of table %q: %w", job.Number, job.Table, err)
+		}
+		job = latest
+	}
+	if job.State != JobDone {
+		return job, &kindedError{ErrJobFailed, errors.New(job.Cause)}
+	}
+	return job, nil
+}
+
+func (c *Client) refreshJob(ctx context.Context, job Job) (Job, error) {
+	jobs, err := c.Jobs(ctx, job.Table)
+	if err != nil {
+		return job, err
+	}
+	i := slices.IndexFunc(jobs, func(j Job) bool { return j.Number == job.Number && j.Created.Equal(job.Created) })
+	if i < 0 {
+		return job, invalidf("the server no longer lists it")
+	}
+	if jobs[i].State == JobRunning {
+		r, err := call[idl.AdminServiceGetTableStateResult](ctx, c, adminMethod("getTableState", reads), &idl.AdminServiceGetTableStateArgs{TableName: job.Table})
+		if err == nil && r.GetSuccess() != idl.TableState_ENABLED {
+			err = newError(ErrTableUnavailable, "it goes on when the table is enabled")
+		}
+		return jobs[i], err
+	}
+	return jobs[i], nil
+}
