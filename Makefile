@@ -3,6 +3,8 @@ SERVE_FLAGS ?=
 # The folder that holds the two public files named in docs/development.md.
 DATA ?= ../shared/data
 FUZZ_TIME ?= 30s
+# Flags for the benchmarks, such as BENCH_FLAGS='-only embedded,hbase'.
+BENCH_FLAGS ?=
 
 # Runs a command beside a fresh local HBase, with SDS_TEST_HBASE set.
 WITH_HBASE = go run ./deploy/hbase
@@ -47,7 +49,7 @@ fuzz:
 	done
 
 bench:
-	go run ./test/bench
+	go run ./test/bench $(BENCH_FLAGS)
 
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }

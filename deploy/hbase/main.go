@@ -3,7 +3,7 @@
 //	go run ./deploy/hbase [flags] [command [argument...]]
 //
 // Given a command, it runs that with SDS_TEST_HBASE set to HBase's ZooKeeper
-// address, and stops HBase when the command ends.
+// address and SDS_TEST_HBASE_DIR to its folder, and stops HBase when the command ends.
 package main
 
 import (
@@ -60,7 +60,7 @@ func run(ctx context.Context, options localhbase.Options, command []string) (err
 	fmt.Fprintf(os.Stderr, "HBase is writable: sds serve --hbase %s\n", cluster.ZooKeeper())
 	if len(command) > 0 {
 		child := exec.CommandContext(ctx, command[0], command[1:]...)
-		child.Env = append(os.Environ(), "SDS_TEST_HBASE="+cluster.ZooKeeper())
+		child.Env = append(os.Environ(), "SDS_TEST_HBASE="+cluster.ZooKeeper(), "SDS_TEST_HBASE_DIR="+cluster.Dir)
 		child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
 		return child.Run()
 	}

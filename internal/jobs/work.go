@@ -140,10 +140,13 @@ func (w *work) pass(ctx context.Context, stretch func(ctx context.Context, curso
 	defer giveBack()
 	ctx, cancel := context.WithTimeout(ctx, fenceTimeout)
 	defer cancel()
-	for began := time.Now(); !finished && time.Since(began) < saveInterval; finished = w.job.Cursor == nil {
+	// The first stretch is saved at once, so that progress shows.
+	for began, first := time.Now(), w.job.Cursor == nil; ; {
 		if w.job.Cursor, err = stretch(ctx, w.job.Cursor); err != nil {
 			return false, err
 		}
+		if finished = w.job.Cursor == nil; finished || first || time.Since(began) > saveInterval {
+			return finished, nil
+		}
 	}
-	return finished, nil
 }

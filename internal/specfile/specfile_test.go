@@ -14,11 +14,21 @@ group: [net]
 hash: true
 key: [time desc, id]
 presplits: 4
+ttl: 36h
 attributes:
   net: string
   time: int64
   id: string
   types: string_set
+indexes:
+  by_id:
+    key: [id desc]
+    kind: eager
+    unique: true
+    projections: [types]
+  by_type:
+    key: [types, time]
+    kind: lazy
 `
 	s, err := Read("spec.yaml", strings.NewReader(spec))
 	if err != nil {
@@ -51,22 +61,38 @@ func TestAwkwardNamesSurvive(t *testing.T) {
 func TestMistakesAreNamed(t *testing.T) {
 	const valid = "key: id\nattributes:\n  id: int64\n"
 	for spec, want := range map[string]string{
-		valid + "gruop: [id]":                       `spec.yaml:4: unknown key "gruop"; did you mean "group"?`,
-		valid + "  id: string":                      `spec.yaml:4: "id" is already given on line 3`,
-		valid + "  n: integer":                      `spec.yaml:4: attribute "n": unknown type "integer"`,
-		valid + "  name: string\ngroup: nme":        `spec.yaml:5: "nme" is not under attributes; did you mean "name"?`,
-		valid + "hash: maybe":                       "spec.yaml:4: hash must be true or false",
-		valid + "hash: true":                        "hashing needs an entity group",
-		valid + "presplits: 0":                      "spec.yaml:4: presplits must be a whole number from 1 to 256",
-		valid + "presplits: 4":                      "presplits needs a group",
-		valid + "---\n" + valid:                     "spec.yaml:5: a second YAML document",
-		"key: [{id: down}]\nattributes: {id: bool}": "spec.yaml:1: a key part is one name",
-		"key: id\nattributes: [id]":                 "spec.yaml:2: attributes must be lines",
-		"":                                          "a spec needs a key and attributes",
-		strings.Repeat("#\n", 1<<20):                "longer than the limit",
+		valid + "gruop: [id]":                               `spec.yaml:4: unknown key "gruop"; did you mean "group"?`,
+		valid + "  id: string":                              `spec.yaml:4: "id" is already given on line 3`,
+		valid + "  n: integer":                              `spec.yaml:4: attribute "n": unknown type "integer"`,
+		valid + "  name: string\ngroup: nme":                `spec.yaml:5: "nme" is not under attributes; did you mean "name"?`,
+		valid + "ttl: 1.5h":                                 "spec.yaml:4: a ttl is never, or",
+		valid + "indexes: {i: id}":                          "spec.yaml:4: index \"i\": a local index needs a table with an entity group",
+		valid + "indexes: {i: {key: id, kind: lasy}}":       `did you mean "lazy"?`,
+		valid + "indexes: {i: {key: id, uniqe: true}}":      `unknown key "indexes.i.uniqe"`,
+		valid + "indexes: {i: {key: id, projections: [n]}}": `"n" is not under attributes`,
+		valid + "hash: maybe":                               "spec.yaml:4: hash must be true or false",
+		valid + "hash: true":                                "hashing needs an entity group",
+		valid + "presplits: 0":                              "spec.yaml:4: presplits must be a whole number from 1 to 256",
+		valid + "presplits: 4":                              "presplits needs a group",
+		valid + "---\n" + valid:                             "spec.yaml:5: a second YAML document",
+		"key: [{id: down}]\nattributes: {id: bool}":         "spec.yaml:1: a key part is one name",
+		"key: id\nattributes: [id]":                         "spec.yaml:2: attributes must be lines",
+		"":                                                  "a spec needs a key and attributes",
+		strings.Repeat("#\n", 1<<20):                        "longer than the limit",
 	} {
 		if _, err := Read("spec.yaml", strings.NewReader(spec)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80q: got %v, want %s", spec, err, want)
+		}
+	}
+}
+
+func TestSpellingsOfATTL(t *testing.T) {
+	for text, want := range map[string]string{
+		"90": "90s", "120s": "2m", "15M": "15m", " 1 hour ": "1h", "30 days": "30d", "Never": "never", "-1": "never",
+		"0": "", "1mo": "", "5ms": "", "1h30m": "", "25000d": "", "99999999999": "", "": "",
+	} {
+		if ttl, err := ParseTTL(text); (err == nil) != (want != "") || err == nil && FormatTTL(ttl) != want {
+			t.Errorf("%q gives %s, %v; want %q", text, ttl, err, want)
 		}
 	}
 }

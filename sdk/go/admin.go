@@ -66,6 +66,9 @@ func (c *Client) AlterTable(ctx context.Context, name string, edit func(*TableSp
 func (c *Client) StartAlterTable(ctx context.Context, name string, edit func(*TableSpec) error) ([]Job, error) {
 	spec, version, err := c.describe(ctx, name)
 	for err == nil {
+		if spec.Indexes == nil {
+			spec.Indexes = map[string]IndexSpec{} // edit may add to it
+		}
 		if err := edit(&spec); err != nil {
 			return nil, err
 		}

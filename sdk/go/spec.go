@@ -111,7 +111,9 @@ func specFromWire(w *idl.TableSpec) (s TableSpec, version int) {
 		PreSplits:   int(schema.GetPreSplits()),
 		Description: orEmpty(w.Metadata).GetDescription(),
 		TTL:         time.Duration(max(schema.GetTTL(), 0)) * time.Second,
-		Indexes:     make(map[string]IndexSpec, len(schema.SecondaryIndexes)),
+	}
+	if len(schema.SecondaryIndexes) > 0 {
+		s.Indexes = map[string]IndexSpec{}
 	}
 	for name, x := range schema.SecondaryIndexes {
 		s.Indexes[name] = IndexSpec{

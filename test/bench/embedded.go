@@ -60,8 +60,8 @@ func benchEmbedded(ctx context.Context, u process.User) {
 	judge("Seconds from a start after kill -9 to the first record", time.Since(start).Seconds(), 1)
 }
 
-func benchImport(_ context.Context, u process.User) {
-	const rows = 1_000_000
+// createForImport creates a table and returns a CSV file of rows for it.
+func createForImport(u process.User, table string, rows int) string {
 	file, spec := must(os.Create(filepath.Join(u.Home, "rows.csv"))), filepath.Join(u.Home, "spec.yaml")
 	out := bufio.NewWriter(file)
 	fmt.Fprintln(out, "user,id,price,text")
@@ -71,11 +71,16 @@ func benchImport(_ context.Context, u process.User) {
 	check(out.Flush())
 	check(file.Close())
 	check(os.WriteFile(spec, []byte("group: [user]\nhash: true\nkey: [id]\nattributes: {user: string, id: int64, price: double, text: string}\n"), 0o600))
+	must(u.Run("table", "create", table, "--spec", spec))
+	return file.Name()
+}
 
+func benchImport(_ context.Context, u process.User) {
+	const rows = 1_000_000
 	s := must(u.Serve("--data", filepath.Join(u.Home, "data")))
 	defer s.Crash()
-	must(u.Run("table", "create", "t", "--spec", spec))
-	load, start := u.Command("import", "t", file.Name()), time.Now()
+	load := u.Command("import", "t", createForImport(u, "t", rows))
+	start := time.Now()
 	check(load.Start())
 	peak := make(chan float64)
 	go func() { peak <- peakMegabytes(load.Process.Pid) }()
@@ -89,12 +94,17 @@ func benchImport(_ context.Context, u process.User) {
 // figure in its rusage would include what this process held when it forked.
 func peakMegabytes(pid int) (peak float64) {
 	for ; syscall.Kill(pid, 0) == nil; time.Sleep(20 * time.Millisecond) {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-		var kilobytes float64
-		if _, rest, found := strings.Cut(string(status), "VmHWM:"); found {
-			must(fmt.Sscan(rest, &kilobytes))
-		}
-		peak = max(peak, kilobytes*1024/1e6)
+		peak = max(peak, peakSoFar(pid))
 	}
 	return peak
+}
+
+// peakSoFar returns megabytes, or zero once the process has ended.
+func peakSoFar(pid int) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	var kilobytes float64
+	if _, rest, found := strings.Cut(string(status), "VmHWM:"); found {
+		must(fmt.Sscan(rest, &kilobytes))
+	}
+	return kilobytes * 1024 / 1e6
 }

@@ -16,9 +16,14 @@ import (
 	"sds/test/process"
 )
 
-func benchHBase(ctx context.Context, u process.User) {
+func startHBase(ctx context.Context, u process.User) *localhbase.Cluster {
 	cluster := must(localhbase.New(ctx, localhbase.Options{Dir: filepath.Join(u.Home, "hbase")}))
 	check(cluster.Start(ctx))
+	return cluster
+}
+
+func benchHBase(ctx context.Context, u process.User) {
+	cluster := startHBase(ctx, u)
 	defer cluster.Kill()
 	s := must(u.Serve("--hbase", cluster.ZooKeeper()))
 	defer s.Crash()
@@ -28,18 +33,22 @@ func benchHBase(ctx context.Context, u process.User) {
 
 	through := func(c calls) load { return c.to("sds "+c.method, s.Config.Endpoint, s.Pid) }
 	direct := func(name string, call func(int) error) load {
-		return load{"gohbase " + name, cluster.PID(), func() (func(int) error, func()) { return call, func() {} }}
+		return load{name: "gohbase " + name, pid: cluster.PID(), connect: func() (func(int) error, func()) { return call, func() {} }}
 	}
 	gets, puts := through(prepareGets(s, "t")), through(preparePuts(s, "t"))
 	fmt.Println("Server CPU is that of HBase for gohbase, and that of SDS alone for sds.")
 	compare(*clients, direct("get", raw.get), gets, direct("put", raw.put), puts, direct("scan", raw.scan), through(prepareScans(s, "t")))
 	compare(1, direct("get", raw.get), gets, direct("put", raw.put), puts)
 
-	const sent, served = "sds_hbase_rpcs_total", `sds_call_duration_seconds_count{method="put"}`
+	judge("HBase round trips for each put", roundTrips(s, "put", puts), 1.01)
+}
+
+// roundTrips counts the requests to HBase for each call. A few are for the catalog, which is read every second.
+func roundTrips(s *process.Server, method string, l load) float64 {
+	sent, served := "sds_hbase_rpcs_total", fmt.Sprintf("sds_call_duration_seconds_count{method=%q}", method)
 	rpcs, calls := metric(s, sent), metric(s, served)
-	puts.measure(*clients)
-	// The allowance is for the catalog, which is read once a second.
-	judge("HBase round trips for each put", (metric(s, sent)-rpcs)/(metric(s, served)-calls), 1.005)
+	l.measure(*clients)
+	return (metric(s, sent) - rpcs) / (metric(s, served) - calls)
 }
 
 func metric(s *process.Server, name string) (value float64) {

@@ -1,5 +1,6 @@
 // Command bench measures SDS beside its floors, within one run: a bare net/http
-// handler for the embedded engine, and raw gohbase calls for HBase. It needs Linux.
+// handler for the embedded engine, and raw gohbase calls for HBase. It also compares
+// the kinds of index. It needs Linux.
 package main
 
 import (
@@ -15,7 +16,7 @@ import (
 )
 
 var (
-	parts       = flag.String("only", "embedded,import,hbase", "the parts to run")
+	parts       = flag.String("only", "", "the parts to run, separated by commas (default all)")
 	recordCount = flag.Int("records", 100_000, "records in the table")
 	clients     = flag.Int("clients", 32, "concurrent clients")
 	rounds      = flag.Int("rounds", 3, "interleaved rounds; each figure is their median")
@@ -34,8 +35,11 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func(context.Context, process.User)
-	}{{"embedded", benchEmbedded}, {"import", benchImport}, {"hbase", benchHBase}} {
-		if slices.Contains(strings.Split(*parts, ","), part.name) {
+	}{
+		{"embedded", benchEmbedded}, {"import", benchImport}, {"embedded-indexes", benchEmbeddedIndexes}, {"embedded-backfill", benchEmbeddedBackfill},
+		{"hbase", benchHBase}, {"hbase-indexes", benchHBaseIndexes}, {"hbase-backfill", benchHBaseBackfill},
+	} {
+		if *parts == "" || slices.Contains(strings.Split(*parts, ","), part.name) {
 			fmt.Printf("\n%s\n", part.name)
 			part.run(context.Background(), process.User{Binary: binary, Home: must(os.MkdirTemp(dir, part.name))})
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -20,7 +21,12 @@ type load struct {
 	pid int
 	// connect returns one client's call, which takes a random number, and a function that ends the client.
 	connect func() (call func(n int) error, done func())
+	// renew, if set, makes the load anew for each measurement.
+	renew func() load
 }
+
+// errUsedUp ends a client early, when a load has no more requests.
+var errUsedUp = errors.New("the requests are used up")
 
 // figures are calls a second and, in microseconds, latencies and CPU time a call.
 type figures struct{ rate, p50, p99, cpu float64 }
@@ -54,6 +60,9 @@ func quantile(values []float64, q float64) float64 {
 }
 
 func (l load) measure(clients int) figures {
+	if l.renew != nil {
+		l = l.renew()
+	}
 	latencies := make([][]float64, clients)
 	var workers errgroup.Group
 	start, cpuBefore := time.Now(), cpuTime(l.pid)
@@ -62,7 +71,9 @@ func (l load) measure(clients int) figures {
 		workers.Go(func() error {
 			defer done()
 			for now := time.Now(); now.Sub(start) < *duration; {
-				if err := call(rand.Int()); err != nil {
+				if err := call(rand.Int()); errors.Is(err, errUsedUp) {
+					break
+				} else if err != nil {
 					return fmt.Errorf("%s: %w", l.name, err)
 				}
 				began := now

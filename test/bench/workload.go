@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
@@ -87,12 +88,27 @@ func keyOf(n int) map[string]*idl.Datum {
 	return map[string]*idl.Datum{"user": text(groupOf(n)), "id": {Type: new(idl.DataType_INT64), Value: &idl.Value{Int64Value: new(idOf(n))}}}
 }
 
+func recordOf(n int) map[string]*idl.Datum {
+	record := keyOf(n)
+	for name, value := range randomFields() {
+		record[name] = text(value)
+	}
+	return record
+}
+
 // calls are signed HTTP requests. They are made ahead, so that the load generator takes little of the CPU that it shares.
 type calls struct {
 	method   string
 	requests [][]byte
 	// leastBytes is the size below which a reply cannot hold what was asked for.
 	leastBytes int
+	// sent, if set, counts the requests, each of which is then sent once.
+	sent *atomic.Int64
+}
+
+func (c calls) once() calls {
+	c.sent = new(atomic.Int64)
+	return c
 }
 
 func prepare(s *process.Server, method string, count, leastBytes int, arguments func(n int) thrift.TStruct) calls {
@@ -118,11 +134,7 @@ func prepareGets(s *process.Server, table string) calls {
 
 func preparePuts(s *process.Server, table string) calls {
 	return prepare(s, "put", *recordCount/2, 0, func(n int) thrift.TStruct {
-		record := keyOf(n)
-		for name, value := range randomFields() {
-			record[name] = text(value)
-		}
-		return &idl.TableServicePutArgs{Request: &idl.PutRequest{TableName: &table, Record: record}}
+		return &idl.TableServicePutArgs{Request: &idl.PutRequest{TableName: &table, Record: recordOf(n)}}
 	})
 }
 
@@ -135,10 +147,15 @@ func prepareScans(s *process.Server, table string) calls {
 
 // to sends the calls to an endpoint over kept-alive connections, and checks that each succeeded.
 func (c calls) to(name, endpoint string, pid int) load {
-	return load{name, pid, func() (func(int) error, func()) {
+	return load{name: name, pid: pid, connect: func() (func(int) error, func()) {
 		conn := must(net.Dial("tcp", strings.TrimPrefix(endpoint, "http://")))
 		replies, body := bufio.NewReaderSize(conn, 64<<10), new(bytes.Buffer)
 		return func(n int) error {
+			if c.sent != nil {
+				if n = int(c.sent.Add(1)); n > len(c.requests) {
+					return errUsedUp
+				}
+			}
 			if _, err := conn.Write(c.requests[n%len(c.requests)]); err != nil {
 				return err
 			}

@@ -120,10 +120,33 @@ func TestRealDataNavaids(t *testing.T) {
 	expectAnswer(u, "ident", "AD, GF, GFV, KL, KT, KTV, OA, OP, OW, RC, TM, WB, WBV, WH, WHV", "scan", "t", "iso_country=NA")
 	expectAnswer(u, "ident id type", "CRI 87031 VOR-DME, JFK 89475 VOR-DME", "scan", "t", "--filter", "associated_airport == 'KJFK'")
 	expectAnswer(u, "count", "2861", "scan", "t", "--count", "--filter", "type == 'NDB' and elevation_ft notnull")
+	for _, index := range everyKindOf(u, "by_elevation", "elevation_ft") {
+		expectAnswer(u, "ident elevation_ft", "TRM -87, NJK -50, IPL -20, IIK 0, NUQ 0", "scan", "t", "--index", index, "iso_country=US", "--stop", "elevation_ft=0")
+	}
 }
 
 func TestRealDataEarthquakes(t *testing.T) {
 	u := load(t, "earthquakes.jsonl", ".csv", 1707)
 	expectAnswer(u, "id time mag", "hv70030597 1517937779580 1.4, hv70030592 1517937417890 0.93, hv70030562 1517935358650 1.97", "scan", "t", "net=hv", "--limit", "3")
 	expectAnswer(u, "count", "44", "scan", "t", "--count", "--filter", "type == 'earthquake' and mag < 0")
+	for _, index := range everyKindOf(u, "by_product", "types") {
+		var ids []string
+		for _, row := range jsonRows(u, u.SDS("scan", "t", "--index", index, "net=us", "types=shakemap", "--output", "json")) {
+			ids = append(ids, row["id"].(string))
+		}
+		slices.Sort(ids)
+		const want = "us1000cdn0 us1000cdp4 us1000ce2h us1000ce9r us1000cfn6 us1000cfns us1000cfxn us1000cg26 us1000chhc us1000chl5 us2000crmu us2000crq6 us2000crtj"
+		if got := strings.Join(ids, " "); got != want {
+			t.Errorf("%s gives %s", index, got)
+		}
+	}
+}
+
+// everyKindOf backfills the other kinds beside an eager index that the import has kept, and returns their names.
+func everyKindOf(u process.Tester, eager, key string) []string {
+	for _, kind := range []string{"lazy", "immutable"} {
+		u.SDS("index", "add", "t", kind, "--key", key, "--kind", kind)
+	}
+	u.SDS("index", "verify", "t")
+	return []string{eager, "lazy", "immutable"}
 }

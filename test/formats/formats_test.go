@@ -56,7 +56,7 @@ func tableOf(spec string) (name, records string) {
 	return filepath.Base(base), base + ".jsonl"
 }
 
-// fill gives each table a history: removed records, a dropped attribute, a new name and a raised epoch.
+// fill gives each table a history: removed records, a dropped attribute, a new name, a raised epoch and a job.
 func fill(u process.Tester, specs []string) {
 	for _, spec := range specs {
 		table, records := tableOf(spec)
@@ -70,6 +70,9 @@ func fill(u process.Tester, specs []string) {
 		u.SDS("table", "alter", table, "--add", "dropped=string")
 		u.SDS("update", table, "--all", "--set", "dropped=x", "--yes")
 		u.SDS("table", "alter", table, "--drop", "dropped", "--yes")
+		if u.SDS("index", "list", table, "--output", "json") != "" {
+			u.SDS("index", "verify", table)
+		}
 	}
 }
 
@@ -94,6 +97,10 @@ func verify(u process.Tester, specs []string) {
 		table, records := tableOf(spec)
 		expect(spec, u.SDS("table", "describe", table))
 		expect(records, u.SDS("export", table, "-", "--format", "jsonl"))
+		if u.SDS("index", "list", table, "--output", "json") != "" {
+			u.SDS("job", "wait", table, "1")
+			u.SDS("index", "verify", table)
+		}
 		u.SDS("import", table, records) // a key that is now encoded otherwise would add a record
 		expect(records, u.SDS("export", table, "-", "--format", "jsonl"))
 	}

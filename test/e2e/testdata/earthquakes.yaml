@@ -20,3 +20,5 @@ attributes:
   alert: string
   tsunami: bool
   types: string_set
+indexes:
+  by_product: [types]

@@ -22,3 +22,5 @@ attributes:
   usageType: string
   power: string
   associated_airport: string
+indexes:
+  by_elevation: [elevation_ft]

@@ -15,6 +15,7 @@ import com.xiaomi.infra.galaxy.sds.thrift.ErrorCode;
 import com.xiaomi.infra.galaxy.sds.thrift.GetRequest;
 import com.xiaomi.infra.galaxy.sds.thrift.IncrementRequest;
 import com.xiaomi.infra.galaxy.sds.thrift.KeySpec;
+import com.xiaomi.infra.galaxy.sds.thrift.LocalSecondaryIndexSpec;
 import com.xiaomi.infra.galaxy.sds.thrift.OperatorType;
 import com.xiaomi.infra.galaxy.sds.thrift.PutRequest;
 import com.xiaomi.infra.galaxy.sds.thrift.RemoveRequest;
@@ -92,6 +93,7 @@ public final class Scenario {
     scenario.increment();
     scenario.batch();
     scenario.scanPages();
+    scenario.addIndex();
     scenario.remove();
     scenario.drop();
     System.out.println("scenario passed");
@@ -192,6 +194,18 @@ public final class Scenario {
     List<Object> counts = scan("count", east().setAction(new ScanAction().setAction(ScanOp.COUNT)));
     expect("count", counts.stream().mapToInt(count -> (Integer) count).sum(), PARCELS);
     expect("count has several pages", counts.size() > 1, true);
+  }
+
+  private void addIndex() throws TException {
+    KeySpec weight = new KeySpec().setAttribute("weight").setAsc(false);
+    TableSpec spec = admin.describeTable(NAME);
+    spec.getSchema()
+        .putToSecondaryIndexes(
+            "by_weight", new LocalSecondaryIndexSpec().setIndexSchema(List.of(weight)));
+    admin.alterTable(NAME, spec);
+    List<Long> heaviestFirst =
+        LongStream.range(0, PARCELS).map(n -> PARCELS - 1 - n).boxed().toList();
+    expect("index", scan("number", east().setIndexName("by_weight")), heaviestFirst);
   }
 
   private void remove() throws TException {

@@ -140,6 +140,13 @@ class Scenario:
         expect("count", sum(counts), PARCELS)
         expect("count has several pages", len(counts) > 1, True)
 
+    def add_index(self) -> None:
+        spec = self.admin.describeTable(NAME)
+        by_weight = table.LocalSecondaryIndexSpec([table.KeySpec("weight", asc=False)])
+        spec.schema.secondaryIndexes = {"by_weight": by_weight}
+        self.admin.alterTable(NAME, spec)
+        expect("index", self.scan("number", indexName="by_weight"), list(range(PARCELS))[::-1])
+
     def remove(self) -> None:
         keys = key("west", 1)
         expect("remove", self.data.remove(table.RemoveRequest(NAME, typed(keys))).success, True)
@@ -164,6 +171,7 @@ def main() -> None:
     scenario.increment()
     scenario.batch()
     scenario.scan_pages()
+    scenario.add_index()
     scenario.remove()
     scenario.drop()
     print("scenario passed")
