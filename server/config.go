@@ -20,7 +20,7 @@ type Config struct {
 	HBase HBase
 	// RootKey may do anything. It is required.
 	RootKey acl.Key
-	// CacheBytes is the embedded engine's block cache.
+	// CacheBytes is the memory for the embedded engine's caches. The default is 512 MiB.
 	CacheBytes int64
 	// RequestTimeout is the longest that a call on records may take. The default
 	// is 8 seconds, so that published clients, which wait for 10, hear the cause.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -49,6 +50,9 @@ func (a *app) serve(ctx context.Context, config server.Config) error {
 		return err
 	}
 	config.RootKey = root.key
+	// The caches are outside Go's heap, which is then so small that the collector
+	// would run many times a second. These untouched pages make it wait longer.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
 	s, err := server.Start(ctx, config)
 	if err != nil {
 		return err

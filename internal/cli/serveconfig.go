@@ -42,7 +42,7 @@ func (c *serveConfig) settings() []setting {
 	return []setting{
 		{"listen", "listen", "the `ADDRESS` to serve on; port 0 picks a free one (default " + defaultListen + ")", c.setListen},
 		{"data", "data", "the embedded engine's `DIR` (default ./" + defaultData + ")", setText(&c.Data)},
-		{"cache-mb", "cache_mb", "the embedded engine's block cache, in `MiB` (default 256)", c.setCache},
+		{"cache-mb", "cache_mb", "the embedded engine's caches, in `MiB` (default 512)", c.setCache},
 		{"hbase", "hbase.zookeeper", "keep tables in the HBase at these `ZK_HOSTS`: host:port, separated by commas", setText(&c.HBase.ZooKeeper)},
 		{"hbase-znode", "hbase.znode", "HBase's root `znode` (default /hbase)", setText(&c.HBase.Znode)},
 		{"hbase-namespace", "hbase.namespace", "the HBase `namespace` of this installation (default sds)", setText(&c.HBase.Namespace)},

@@ -33,8 +33,17 @@ func (e *Engine) Commit(ctx context.Context, id engine.TableID, epoch engine.Epo
 	batch := t.db.NewBatch()
 	defer batch.Close()
 	commitID := engine.NewCommitID()
+	writes := make([]write, 0, len(changes))
 	for i := range changes {
-		if err := t.stage(batch, commitID, &changes[i]); err != nil {
+		w, err := t.stage(commitID, &changes[i])
+		switch {
+		case err != nil || changes[i].Op == engine.Check:
+		case w.value == nil:
+			writes, err = append(writes, w), batch.Delete(w.key, nil)
+		default:
+			writes, err = append(writes, w), batch.Set(w.key, w.value, nil)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -43,7 +52,14 @@ func (e *Engine) Commit(ctx context.Context, id engine.TableID, epoch engine.Epo
 	}
 	t.syncing.Add(1)
 	defer t.syncing.Add(-1)
-	if err := batch.Commit(pebble.Sync); err != nil {
+	err = batch.Commit(pebble.Sync)
+	for _, w := range writes {
+		if err != nil {
+			w.value = nil
+		}
+		t.rows.set(w.key, w.value)
+	}
+	if err != nil {
 		return fault.Unknown.Errorf("the outcome of the write is unknown: %w", err)
 	}
 	return nil
@@ -63,30 +79,30 @@ func (t *table) lockRows(changes []engine.Change) []int {
 	return stripes
 }
 
-func (t *table) stage(batch *pebble.Batch, commitID uint64, change *engine.Change) error {
-	key := storedKey(change.Family, change.Key)
-	cells := change.Cells
+// write is a Pebble entry, or its deletion if value is nil.
+type write struct{ key, value []byte }
+
+// stage tests a change's guard and returns what it leaves of the row.
+func (t *table) stage(commitID uint64, change *engine.Change) (write, error) {
+	w, cells := write{key: storedKey(change.Family, change.Key)}, change.Cells
 	if change.Guard == engine.IfUnchanged || change.Op == engine.Merge {
-		old, err := t.read(key)
+		old, err := t.read(w.key)
 		if err != nil {
-			return err
+			return w, err
 		}
 		if change.Guard == engine.IfUnchanged && old.Version != change.Seen {
-			return engine.ErrConflict
+			return w, engine.ErrConflict
 		}
 		if change.Op == engine.Merge {
 			cells = engine.Overlay(old.Cells, cells)
 		}
 	}
-	switch change.Op {
-	case engine.Check:
-		return nil
-	case engine.Delete:
-		return batch.Delete(key, nil)
+	if change.Op == engine.Merge || change.Op == engine.Replace {
+		size := 32
+		for _, cell := range cells {
+			size += len(cell.Value) + 6
+		}
+		w.value = appendRow(make([]byte, 0, size), commitID, change.Expires, cells)
 	}
-	size := 32
-	for _, cell := range cells {
-		size += len(cell.Value) + 6
-	}
-	return batch.Set(key, appendRow(make([]byte, 0, size), commitID, change.Expires, cells), nil)
+	return w, nil
 }

@@ -1,5 +1,5 @@
 // Package pebble is the embedded engine. Each table is a Pebble database in a
-// folder of its own, opened on first use. All share one cache.
+// folder of its own, opened on first use. All share the caches.
 package pebble
 
 import (
@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/VictoriaMetrics/fastcache"
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -23,7 +24,7 @@ import (
 
 // Options tune the engine. The zero value works.
 type Options struct {
-	// CacheBytes sizes the block cache. The default is 256 MiB.
+	// CacheBytes is shared between a cache of blocks and one of records. The default is 512 MiB.
 	CacheBytes int64
 	Logger     *slog.Logger
 	// FS, if set, takes the place of the operating system's file system.
@@ -37,6 +38,7 @@ type Engine struct {
 	lock  io.Closer
 	cache *pebble.Cache
 	files *pebble.FileCache
+	rows  *fastcache.Cache
 
 	mu     sync.RWMutex
 	tables map[engine.TableID]*table // nil once closed
@@ -64,7 +66,11 @@ func Open(dir string, o Options) (*Engine, error) {
 		return nil, fault.Busy.Errorf("cannot lock the data folder %s; another server is probably using it: %w", dir, err)
 	}
 	const cacheShards, openFiles = 8, 4096
-	e.cache, e.files = pebble.NewCache(cmp.Or(o.CacheBytes, 256<<20)), pebble.NewFileCache(cacheShards, openFiles)
+	blockBytes := cmp.Or(o.CacheBytes, 512<<20)
+	if half := blockBytes / 2; half >= minRowCacheBytes {
+		e.rows, blockBytes = fastcache.New(int(half)), half
+	}
+	e.cache, e.files = pebble.NewCache(blockBytes), pebble.NewFileCache(cacheShards, openFiles)
 	return e, nil
 }
 
@@ -128,7 +134,7 @@ func (e *Engine) entry(id engine.TableID) (*table, error) {
 		return nil, errClosed
 	}
 	if e.tables[id] == nil {
-		e.tables[id] = &table{}
+		e.tables[id] = &table{rows: rowCache{e.rows, id}}
 	}
 	return e.tables[id], nil
 }
@@ -235,6 +241,9 @@ func (e *Engine) Close() error {
 		t.retired = true
 		err = errors.Join(err, t.close())
 		t.gate.Unlock()
+	}
+	if e.rows != nil {
+		e.rows.Reset()
 	}
 	e.files.Unref()
 	e.cache.Unref()

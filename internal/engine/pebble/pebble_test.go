@@ -126,3 +126,11 @@ func FuzzDecodeRow(f *testing.F) {
 		}
 	})
 }
+
+func TestARowThatOutgrowsTheCacheIsNotReadFromIt(t *testing.T) {
+	table, key := enginetest.NewTable(t, open(t, t.TempDir(), Options{})), enginetest.Key("g", "")
+	for _, value := range []string{"small", strings.Repeat("large", 20_000), "small again"} {
+		table.Must(table.Commit(enginetest.Blind(engine.Merge, key, value)))
+		table.Expect(engine.Data, key, "1="+value)
+	}
+}

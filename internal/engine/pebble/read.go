@@ -31,7 +31,11 @@ func (e *Engine) Get(ctx context.Context, id engine.TableID, family engine.Famil
 	return rows, nil
 }
 
+// read needs the row's stripe to be held.
 func (t *table) read(stored []byte) (engine.Row, error) {
+	if value := t.rows.get(stored); value != nil {
+		return decodeRow(stored[1:], value)
+	}
 	value, closer, err := t.db.Get(stored)
 	if errors.Is(err, pebble.ErrNotFound) {
 		return engine.Row{Key: stored[1:]}, nil
@@ -40,6 +44,7 @@ func (t *table) read(stored []byte) (engine.Row, error) {
 		return engine.Row{}, err
 	}
 	defer closer.Close()
+	t.rows.set(stored, value)
 	return decodeRow(stored[1:], bytes.Clone(value))
 }
 

@@ -75,6 +75,7 @@ func (e *Engine) deleteIfExpired(ctx context.Context, id engine.TableID, family 
 	if row, err := t.read(stored); err != nil || !expired(row) {
 		return err
 	}
+	t.rows.set(stored, nil)
 	return t.db.Delete(stored, pebble.NoSync)
 }
 

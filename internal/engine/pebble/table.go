@@ -19,6 +19,7 @@ type table struct {
 	// gate is held for reading by every call, and for writing to open, fence or close the table.
 	gate    sync.RWMutex
 	db      *pebble.DB
+	rows    rowCache
 	retired bool
 	settings
 	// stopUpkeep ends a compaction that holds the gate, for whoever needs it for writing.
