@@ -45,6 +45,6 @@ func (t *Table) adoptTTL(ttl int) error {
 		t.TTLJob = t.start(&Job{Kind: SetTTL, Version: t.Version}).Number
 	}
 	t.TTL = ttl
-	t.started = append(t.started, &Job{Table: t.ID, Kind: Reclaim, State: Running, Due: time.Now().Add(t.ReclaimInterval())})
+	t.started = append(t.started, &Job{Table: t.ID, TableName: t.Name, Kind: Reclaim, State: Running, Due: time.Now().Add(t.ReclaimInterval())})
 	return nil
 }

@@ -44,6 +44,8 @@ func (x *Index) Ref() IndexRef { return IndexRef{x.ID, x.Name} }
 // Job is long work on a table. Its row holds all that another server needs to resume it.
 type Job struct {
 	Table engine.TableID `json:"table,string"`
+	// TableName is the one that the table had when the job was saved.
+	TableName string `json:"table_name"`
 	// Number counts a table's jobs from 1.
 	Number  int        `json:"number"`
 	Kind    JobKind    `json:"kind"`
@@ -92,7 +94,7 @@ func (t *Tally) Found(finding string) {
 // start numbers a job, which is stored together with t.
 func (t *Table) start(job *Job) *Job {
 	t.LastJob++
-	job.Table, job.Number, job.State, job.Created = t.ID, t.LastJob, Running, now()
+	job.Table, job.TableName, job.Number, job.State, job.Created = t.ID, t.Name, t.LastJob, Running, now()
 	t.started = append(t.started, job)
 	return job
 }

@@ -95,13 +95,13 @@ func (r *Runner) lead(ctx context.Context, name string, job *catalog.Job) {
 		return
 	}
 	defer resign()
-	w := &work{Runner: r, job: job, table: &catalog.Table{}}
+	w := &work{Runner: r, job: job}
 	for err == nil {
 		err = w.step(ctx)
 	}
 	expected := []error{errWaiting, catalog.ErrJobMoved, engine.ErrFenced, fault.NotFound, fault.Busy}
 	if ctx.Err() == nil && !slices.ContainsFunc(expected, func(kind error) bool { return errors.Is(err, kind) }) {
-		r.logger.Warn("a job will be tried again", "table", w.table.Name, "job", job.Number, "kind", job.Kind, "cause", err)
+		r.logger.Warn("a job will be tried again", "table", w.job.TableName, "job", job.Number, "kind", job.Kind, "cause", err)
 	}
 }
 

@@ -97,9 +97,9 @@ func (w *work) load(ctx context.Context) error {
 	if !job.IsDue() {
 		return errWaiting
 	}
-	table, err := w.catalog.Find(ctx, job.Table, w.table.Name)
+	table, err := w.catalog.Find(ctx, job.Table, job.TableName)
 	if err == nil {
-		w.job, w.table = job, table
+		w.job, w.table, job.TableName = job, table, table.Name
 	}
 	return err
 }

@@ -28,7 +28,7 @@ func ParseKind(text string) (index.Kind, error) {
 // readIndex reads a mapping, or just a key, which makes an eager index.
 func (s *Spec) readIndex(n strictyaml.Node) (d index.Definition, err error) {
 	d.Kind = index.Eager
-	readKey := func(n strictyaml.Node) (err error) { d.Key, err = s.readKey(n.Items()); return err }
+	readKey := func(n strictyaml.Node) (err error) { d.Key, err = s.readKey(&n); return err }
 	if !n.IsMapping() {
 		err = readKey(n)
 		return d, err

@@ -35,22 +35,21 @@ func Read(file string, r io.Reader) (Spec, error) {
 	}
 	var s Spec
 	// These are read last, since they refer to the attributes.
-	var group, key []strictyaml.Node
-	var indexes *strictyaml.Node
+	var group, key, indexes *strictyaml.Node
 	err = root.Read(strictyaml.Fields{
 		"description": func(n strictyaml.Node) (err error) { s.Description, err = n.Text(); return err },
-		"group":       keepItems(&group),
+		"group":       keep(&group),
 		"hash":        func(n strictyaml.Node) (err error) { s.Hashed, err = n.Bool(); return err },
-		"key":         keepItems(&key),
+		"key":         keep(&key),
 		"presplits":   s.readPreSplits,
 		"ttl":         s.readTTL,
-		"indexes":     func(n strictyaml.Node) error { indexes = &n; return nil },
+		"indexes":     keep(&indexes),
 		"attributes":  func(n strictyaml.Node) error { return n.Pairs(s.readAttribute) },
 	})
 	if err != nil {
 		return Spec{}, err
 	}
-	if len(key) == 0 || len(s.Attributes) == 0 {
+	if key == nil || len(key.Items()) == 0 || len(s.Attributes) == 0 {
 		return Spec{}, fmt.Errorf(`%s: a spec needs a key and attributes, such as "key: [id]" and "attributes: {id: int64}"`, file)
 	}
 	if s.Group, err = s.readKey(group); err != nil {
@@ -83,9 +82,9 @@ func (s *Spec) readTTL(n strictyaml.Node) error {
 	return nil
 }
 
-func keepItems(dst *[]strictyaml.Node) func(strictyaml.Node) error {
+func keep(dst **strictyaml.Node) func(strictyaml.Node) error {
 	return func(n strictyaml.Node) error {
-		*dst = n.Items()
+		*dst = &n
 		return nil
 	}
 }
@@ -122,9 +121,11 @@ func (s *Spec) names() []string {
 	return names
 }
 
-func (s *Spec) readKey(items []strictyaml.Node) ([]codec.KeyPart, error) {
-	var parts []codec.KeyPart
-	for _, item := range items {
+func (s *Spec) readKey(list *strictyaml.Node) (parts []codec.KeyPart, err error) {
+	if list == nil {
+		return nil, nil
+	}
+	for _, item := range list.Items() {
 		part, err := s.readKeyPart(item)
 		if err == nil {
 			err = s.checkDeclared(item, part.Attribute)
