@@ -64,7 +64,8 @@ func (x *Index) Bound(r codec.Record) (b Bound, err error) {
 		unused = slices.DeleteFunc(unused, func(f codec.Field) bool { return f.Name == p.Name })
 	}
 	b.Full = count == len(x.parts) && slices.ContainsFunc(x.schema.Primary, func(p codec.KeyPart) bool { return !names(x.Key, p.Attribute) })
-	switch limit := 2 * codec.MaxKeyBytes; {
+	// The longest position is a row key, an index id and an index key.
+	switch limit := 2*codec.MaxKeyBytes + 2; {
 	case len(b.Position) > limit:
 		return b, tooLargef("the bound takes %d bytes as stored; the limit is %d", len(b.Position), limit)
 	case len(unused) > 0 && !names(x.Key, unused[0].Name) && !x.schema.IsKey(unused[0].Name):

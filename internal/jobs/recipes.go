@@ -45,7 +45,9 @@ var recipes = map[catalog.JobKind]recipe{
 		stages: []stage{
 			{"announcing", (*work).fence, func(t *catalog.Table, _ *catalog.Job) { t.AppliedTTL = t.TTL }},
 			{"fencing", (*work).fence, nil},
-			{"rewriting", (*work).applyTTL, func(t *catalog.Table, _ *catalog.Job) { t.TTLJob = 0 }},
+			{"rewriting", (*work).applyTTL, nil},
+			// Stale entries have no record whose expiry they could share.
+			{"clearing", (*work).clearStale, func(t *catalog.Table, _ *catalog.Job) { t.TTLJob = 0 }},
 		},
 	},
 	catalog.Verify: {
@@ -56,11 +58,11 @@ var recipes = map[catalog.JobKind]recipe{
 	catalog.Purge: {
 		obsolete: never,
 		admit:    (*work).admitPurge,
-		stages:   []stage{{"clearing", (*work).clearStale, nil}, {"compacting", compact(engine.Engine.Purge), nil}},
+		stages:   []stage{{"clearing", (*work).clearStale, nil}, {"compacting", (*work).purge, nil}},
 	},
 	catalog.Reclaim: {
 		obsolete: never,
-		stages:   []stage{{"compacting", compact(engine.Engine.Reclaim), nil}},
+		stages:   []stage{{"compacting", (*work).reclaim, nil}},
 	},
 }
 
@@ -133,22 +135,35 @@ func (w *work) checkRecords(ctx context.Context) (bool, error) {
 	return w.pass(ctx, w.verifier().CheckRecords)
 }
 
-// admitPurge lets requests gather while an earlier purge runs and for as long
-// again, and waits for dropped indexes, whose entries may hold removed values.
-func (w *work) admitPurge(ctx context.Context) error {
+// waitFor returns errWaiting if any of the table's jobs is in the way.
+func (w *work) waitFor(ctx context.Context, inTheWay func(*catalog.Job) bool) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	jobs, err := w.catalog.Jobs(ctx, w.job.Table)
-	if slices.ContainsFunc(jobs, func(j *catalog.Job) bool {
-		busy := j.State == catalog.Running && (j.Kind == catalog.DropIndex || j.Kind == catalog.Purge)
-		resting := j.Kind == catalog.Purge && j.State == catalog.Done && time.Since(j.Ended) < min(j.Ended.Sub(j.Due), time.Hour)
-		return j.Number < w.job.Number && (busy || resting)
-	}) {
+	if slices.ContainsFunc(jobs, inTheWay) {
 		return errWaiting
 	}
-	w.job.Due = time.Now() // when it began
 	return err
 }
+
+// admitPurge lets requests gather while an earlier purge runs, and for as long again.
+func (w *work) admitPurge(ctx context.Context) error {
+	w.job.Due = time.Now() // so it records when the job began
+	return w.waitFor(ctx, func(j *catalog.Job) bool {
+		return j.Kind == catalog.Purge && j.Number < w.job.Number &&
+			(j.State == catalog.Running || time.Since(j.Ended) < min(j.Ended.Sub(j.Due), time.Hour))
+	})
+}
+
+// purge waits for the entries of dropped indexes to be cleared, because they may hold removed values.
+func (w *work) purge(ctx context.Context) (bool, error) {
+	if err := w.waitFor(ctx, func(j *catalog.Job) bool { return j.Kind == catalog.DropIndex && j.State == catalog.Running }); err != nil {
+		return false, err
+	}
+	return w.compact(ctx, w.engine.Purge)
+}
+
+func (w *work) reclaim(ctx context.Context) (bool, error) { return w.compact(ctx, w.engine.Reclaim) }
 
 // clearStale removes the outdated entries of lazy indexes, whose keys hold old values.
 func (w *work) clearStale(ctx context.Context) (bool, error) {
@@ -161,15 +176,13 @@ func (w *work) clearStale(ctx context.Context) (bool, error) {
 	return w.pass(ctx, v.CheckEntries)
 }
 
-func compact(run func(engine.Engine, context.Context, engine.TableID) error) func(*work, context.Context) (bool, error) {
-	return func(w *work, ctx context.Context) (bool, error) {
-		giveBack, err := take(ctx, w.compactions)
-		if err != nil {
-			return false, err
-		}
-		defer giveBack()
-		ctx, cancel := context.WithTimeout(ctx, compactTimeout)
-		defer cancel()
-		return true, w.catalog.Explain(ctx, w.table, run(w.engine, ctx, w.table.ID))
+func (w *work) compact(ctx context.Context, run func(context.Context, engine.TableID) error) (bool, error) {
+	giveBack, err := take(ctx, w.compactions)
+	if err != nil {
+		return false, err
 	}
+	defer giveBack()
+	ctx, cancel := context.WithTimeout(ctx, compactTimeout)
+	defer cancel()
+	return true, w.catalog.Explain(ctx, w.table, run(ctx, w.table.ID))
 }

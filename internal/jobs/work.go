@@ -70,7 +70,8 @@ func (w *work) step(ctx context.Context) error {
 	finished, err := r.stages[at].run(w, ctx)
 	_, failed := errors.AsType[failure](err)
 	switch {
-	case failed || errors.Is(err, codec.ErrCorrupt) || errors.Is(err, codec.ErrTooLarge) || errors.Is(err, fault.Exists):
+	// Giving up a change of TTL would leave some records with the old one for good.
+	case failed || errors.Is(err, codec.ErrCorrupt) && w.job.Kind != catalog.SetTTL:
 		w.job.End(catalog.Failed, err.Error())
 		return w.save(ctx, r, r.undo)
 	case err != nil:

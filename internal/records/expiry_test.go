@@ -87,6 +87,7 @@ func TestANewTTLAppliesToTheRecordsThatThereAre(t *testing.T) {
 	tb := newTable(t, expiring(0))
 	tb.runJobs()
 	setTTL := func(seconds int) { tb.complete(tb.alter(func(spec *catalog.Spec) { spec.TTL = seconds })...) }
+	tb.do(put(key("a", 1), "n", 0)) // the next put leaves a stale entry in the lazy index
 	before := time.Now().Truncate(time.Millisecond)
 	tb.do(put(key("a", 1), "n", 1, "s", "old"))
 	after := time.Now()
@@ -104,7 +105,9 @@ func TestANewTTLAppliesToTheRecordsThatThereAre(t *testing.T) {
 
 	time.Sleep(time.Until(after.Add(time.Second)))
 	setTTL(1)
-	tb.expectScan(through("eager", "n", "s"), "")
+	if left := tb.entries(); len(left) > 0 {
+		t.Errorf("%d entries outlive their record", len(left))
+	}
 	setTTL(0)
 	tb.do(put(key("a", 1), "u", 1))
 	tb.expect(key("a", 1), `{g="a" k=1 u=1}`)

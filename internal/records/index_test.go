@@ -298,3 +298,15 @@ func TestABatchWithVeryManyEntriesIsSplitUnlessItIsAtomic(t *testing.T) {
 	last := rec("g", "a", "tags", "6999")
 	tb.expectScan(records.Scan{Index: "tags", Start: last, Stop: last, Attributes: []string{"k"}}, "{k=1} {k=2} {k=3}")
 }
+
+func TestTheLongestKeysCanBePagedThrough(t *testing.T) {
+	spec := indexed(indexes{"i": eager("tags")})
+	spec.Definition.Hashed, spec.Definition.Primary = false, parts("s")
+	tb := newTable(t, spec)
+	for _, letter := range []string{"x", "y"} {
+		tb.do(put(rec("g", "a", "s", strings.Repeat(letter, codec.MaxKeyBytes-6)), "tags", []string{strings.Repeat(letter, codec.MaxKeyBytes-1)}, "n", 1))
+	}
+	s := through("i", "n")
+	s.Limit = 1
+	tb.expectScan(s, "{n=1} {n=1}")
+}

@@ -115,7 +115,7 @@ func (c *indexCursor) project(entries []engine.Row, owners [][]byte) {
 func (c *indexCursor) fetch(ctx context.Context, entries []engine.Row, owners [][]byte) ([]engine.Row, error) {
 	found := map[string][]index.Entry{}
 	var records []engine.Row
-	done := 0
+	done, window := 0, c.windowOf(entries)
 	for size := 0; done < len(entries) && size < MaxReplyBytes; {
 		var keys [][]byte
 		for ; done < len(entries) && len(keys) < recordsPerFetch; done++ {
@@ -125,7 +125,10 @@ func (c *indexCursor) fetch(ctx context.Context, entries []engine.Row, owners []
 		}
 		rows, err := c.engine.Get(ctx, c.table, engine.Data, keys...)
 		for i := 0; i < len(rows) && err == nil; i++ {
-			found[string(rows[i].Key)], err = entriesOf(c.Index, rows[i].Key, rows[i].Cells)
+			var current []index.Entry
+			current, err = entriesOf(c.Index, rows[i].Key, rows[i].Cells)
+			// A large set has many entries, of which few may be in the window.
+			found[string(rows[i].Key)] = slices.Clone(slices.DeleteFunc(current, func(e index.Entry) bool { return !window.Holds(e.Key) }))
 			size += sizeOf(rows[i].Cells)
 		}
 		if err != nil {
@@ -135,13 +138,10 @@ func (c *indexCursor) fetch(ctx context.Context, entries []engine.Row, owners []
 	}
 	entries, c.more = entries[:done], c.more || done < len(entries)
 
-	var behind engine.Span
-	if c.more {
-		behind = c.rest.After(entries[done-1].Key)
-	}
+	window = c.windowOf(entries)
 	for _, row := range records {
 		for _, e := range found[string(row.Key)] {
-			if c.rest.Holds(e.Key) && (!c.more || !behind.Holds(e.Key)) {
+			if window.Holds(e.Key) {
 				c.add(e.Key, row.Key, row)
 			}
 		}
@@ -157,6 +157,20 @@ func (c *indexCursor) fetch(ctx context.Context, entries []engine.Row, owners []
 		slices.Reverse(c.window)
 	}
 	return entries, nil
+}
+
+// windowOf returns the keys from where the window starts to its last entry, or to the end if no more follow.
+func (c *indexCursor) windowOf(entries []engine.Row) engine.Span {
+	window := c.rest
+	if !c.more {
+		return window
+	}
+	if behind := c.rest.After(entries[len(entries)-1].Key); window.Reverse {
+		window.Low = behind.High
+	} else {
+		window.High = behind.Low
+	}
+	return window
 }
 
 func sizeOf(cells []engine.Cell) (size int) {

@@ -2,7 +2,9 @@ package records
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -76,7 +78,22 @@ func (p *plan) make(ctx context.Context, keys [][]byte, steps []*step, atomic bo
 			return errCommitTooLarge
 		}
 	}
-	return p.settleClaims(ctx)
+	err := p.settleClaims(ctx)
+	if errors.Is(err, fault.Exists) && !p.presumes {
+		return cmp.Or(p.checkUnchanged(ctx, drafts), err)
+	}
+	return err
+}
+
+// checkUnchanged makes sure that the records still were as they were read when
+// their entries were. A refusal has no commit whose guards would.
+func (p *plan) checkUnchanged(ctx context.Context, drafts []draft) error {
+	again := slices.Clone(drafts)
+	err := p.read(ctx, again)
+	if err == nil && !slices.EqualFunc(drafts, again, func(a, b draft) bool { return sameState(a.row, b.row) }) {
+		return engine.ErrConflict
+	}
+	return err
 }
 
 func (p *plan) read(ctx context.Context, drafts []draft) error {

@@ -104,7 +104,7 @@ func TestABackfillNamesTheRecordsThatAnIndexCannotHold(t *testing.T) {
 	tb.expectScan(through("i", "s"), `{s="x"} {s="y"} {s="z"}`)
 }
 
-// stalling holds every scan of records, once it is armed, until the job that makes it is stopped.
+// stalling holds every scan of records until the job that makes it is stopped.
 type stalling struct {
 	engine.Engine
 	reached func()
@@ -242,4 +242,100 @@ func TestVerifyFindsAndRepairsEveryKindOfFault(t *testing.T) {
 	if left := tb.verify(true); left.Repaired == left.Faults || !strings.Contains(left.Findings[0], `(n=5) is taken by record (g="a", k=5)`) {
 		t.Errorf("a duplicate gives %+v", left)
 	}
+}
+
+func TestAWriteJustAfterAnIndexIsAnnouncedIsBackfilled(t *testing.T) {
+	tb := newTable(t, indexed(nil))
+	tb.do(put(key("a", 1), "n", 5))
+	adding := tb.addIndex("i", eager("n"))
+	tb.do(put(key("a", 1), "n", 5))
+	tb.runJobs()
+	tb.complete(adding)
+	tb.expectScan(through("i", "k"), "{k=1}")
+}
+
+func TestABusyRecordDoesNotStallABackfill(t *testing.T) {
+	tb := newTable(t, indexed(nil))
+	for k := range 8 {
+		tb.do(put(key("a", k), "n", k))
+	}
+	adding := tb.untilBuilding("i", eager("n"))
+	busy, err := tb.current().Schema.RowKey(key("a", 3))
+	tb.must(err)
+	// Another server writes the record before every commit that has it among others, and before the first few that have it alone.
+	alone := 0
+	builder := tb.on(meddler{tb.engine, func(changes []engine.Change) error {
+		if !slices.ContainsFunc(changes, func(c engine.Change) bool { return slices.Equal(c.Key, busy) }) {
+			return nil
+		}
+		if len(changes) == 2 {
+			alone++
+		}
+		if alone > 5 {
+			return nil
+		}
+		return tb.try(put(key("a", 3), "s", "again"))
+	}})
+	builder.runJobs()
+	builder.complete(adding)
+	builder.expectScan(through("i", "k"), "{k=0} {k=1} {k=2} {k=3} {k=4} {k=5} {k=6} {k=7}")
+}
+
+// beforeEntries runs a function before each read of index entries by their keys.
+type beforeEntries struct {
+	engine.Engine
+	run func()
+}
+
+func (b beforeEntries) Get(ctx context.Context, id engine.TableID, family engine.Family, keys ...[]byte) ([]engine.Row, error) {
+	if family == engine.Index {
+		b.run()
+	}
+	return b.Engine.Get(ctx, id, family, keys...)
+}
+
+func TestAUniqueValueThatChangesHandsIsNoDuplicate(t *testing.T) {
+	tb := newTable(t, indexed(nil))
+	tb.do(put(key("a", 1), "n", 1))
+	adding := tb.untilBuilding("i", unique("n"))
+	writer, n := tb.on(tb.engine), 1
+	builder := tb.on(beforeEntries{tb.engine, func() {
+		if n < 4 { // record 1 moves on, and a new record takes the value that the backfill has read
+			_, err := writer.store.Atomic(t.Context(), "t", []records.Op{put(key("a", 1), "n", n+1), put(key("a", 10+n), "n", n)})
+			if n++; err != nil {
+				t.Error(err)
+			}
+		}
+	}})
+	builder.runJobs()
+	builder.complete(adding)
+	builder.expectScan(through("i", "k"), "{k=11} {k=12} {k=13} {k=1}")
+}
+
+// purging tells of each purge.
+type purging struct {
+	engine.Engine
+	begins func()
+}
+
+func (p purging) Purge(ctx context.Context, id engine.TableID) error {
+	p.begins()
+	return p.Engine.Purge(ctx, id)
+}
+
+func TestAPurgeWaitsForTheEntriesOfADroppedIndex(t *testing.T) {
+	tb := newTable(t, indexed(indexes{"lazy": {Kind: index.Lazy, Key: parts("s")}}))
+	tb.do(put(key("a", 1), "s", "secret"))
+	_, err := tb.store.Erase(t.Context(), "t", []records.Op{remove(key("a", 1))})
+	tb.must(err)
+	tb.alter(func(spec *catalog.Spec) { clear(spec.Indexes) })
+	started, err := tb.catalog.Jobs(t.Context(), tb.current().ID)
+	tb.must(err)
+	server := tb.on(purging{tb.engine, func() {
+		if drop, err := tb.catalog.Job(t.Context(), started[1].Table, started[1].Number); err != nil || drop.State != catalog.Done {
+			t.Errorf("the purge began before the drop had ended: %+v, %v", drop, err)
+		}
+	}})
+	server.runJobs()
+	server.complete(started...)
 }

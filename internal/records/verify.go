@@ -183,7 +183,7 @@ func (v Verifier) report(ctx context.Context, x *catalog.Index, entry []byte, wh
 	values, _ := x.Layout.KeyOf(entry) // it has been decoded or encoded before
 	finding := fmt.Sprintf("index %q: entry %s %s %s", x.Name, describe(values), what, describeKey(v.Table.Schema, repair.key))
 	if v.Repair {
-		err := v.write(ctx, v.Table, []*step{repair}, false)
+		err := v.writeByGroup(ctx, v.Table, []*step{repair})
 		if bad, isMisfit := errors.AsType[misfit](err); isMisfit {
 			finding = bad.Error()
 		} else if err != nil {

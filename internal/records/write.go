@@ -17,8 +17,12 @@ import (
 	"sds/internal/fault"
 )
 
+// errKeepsLosing ends a write that had better be tried in parts, or later.
+var errKeepsLosing = errors.New("the commit keeps losing races")
+
 // write runs steps on one entity group as one commit, and plans again when it
 // loses a race to another server. If atomic, one failed condition stops all.
+// Otherwise several records, or upkeep, must come through writeByGroup.
 func (s *Store) write(ctx context.Context, t *catalog.Table, steps []*step, atomic bool) error {
 	keys := distinctKeys(steps)
 	leave, err := s.queues.join(ctx, t.ID, keys)
@@ -33,10 +37,10 @@ func (s *Store) write(ctx context.Context, t *catalog.Table, steps []*step, atom
 			err = s.engine.Commit(ctx, t.ID, t.Epoch, p.changes)
 		}
 		switch {
-		case p.presumes && errors.Is(err, engine.ErrConflict):
+		case p.presumes && (errors.Is(err, engine.ErrConflict) || errors.Is(err, fault.Exists)):
 			continue
-		case p.hopeful && errors.Is(err, fault.Exists): // it may rest on a guess, or on a record that has just expired
-			continue
+		case errors.Is(err, engine.ErrConflict) && lost >= 2 && !atomic && (len(keys) > 1 || steps[0].action == tend):
+			return errKeepsLosing // one busy record must not hold up the others, nor upkeep this server's writers
 		case errors.Is(err, engine.ErrConflict):
 			err = backOff(ctx, lost)
 		case errors.Is(err, engine.ErrFenced):
@@ -111,18 +115,21 @@ func inParallel[T any](items []T, do func(T) error) error {
 	return workers.Wait()
 }
 
-// writeByGroup makes one commit for each entity group, or several if one would be too large.
+// writeByGroup makes one commit for each entity group, or several if one is too large or keeps losing races.
 func (s *Store) writeByGroup(ctx context.Context, t *catalog.Table, steps []*step) error {
 	var applied, unknown atomic.Bool
 	var write func([]*step) error
 	write = func(group []*step) error {
 		err := s.write(ctx, t, group, false)
+		for errors.Is(err, errKeepsLosing) && len(distinctKeys(group)) == 1 {
+			err = s.write(ctx, t, group, false)
+		}
 		switch {
 		case err == nil:
 			applied.Store(true)
 		case errors.Is(err, fault.Unknown):
 			unknown.Store(true)
-		case errors.Is(err, errCommitTooLarge):
+		case errors.Is(err, errCommitTooLarge) || errors.Is(err, errKeepsLosing):
 			first, second := halves(group)
 			if err = write(first); err == nil {
 				err = write(second)

@@ -156,6 +156,10 @@ func dependentRowsFollowTheirOwner(t Table) {
 		t.Expect(engine.Index, entryKey, "1=filled 2=in")
 		t.Must(t.Commit(After(record, engine.Merge, "w"), entry(engine.Delete)))
 		t.Expect(engine.Index, entryKey, "")
+		record = t.Get(engine.Data, key)
+		filling.Seen = record.Version
+		t.Must(t.Commit(After(record, engine.Check), filling))
+		t.Expect(engine.Index, entryKey, "1=filled 2=in")
 
 		t.Must(t.Commit(Blind(engine.Merge, key, "x"), entry(engine.Replace, "back")))
 		t.Must(t.Commit(Blind(engine.Delete, key)))

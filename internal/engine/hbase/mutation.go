@@ -53,8 +53,9 @@ func (c *commit) condition(change *engine.Change) *pb.Condition {
 	return condition
 }
 
-// removal deletes what the change takes away. A row is wiped just below the
-// stamp when a put follows, because a delete would hide a put at its own timestamp.
+// removal deletes what the change takes away. A delete hides puts at its own
+// timestamp, so a row is wiped just below the stamp: a put may follow in this
+// commit, or later for a dependent row under a Check of the owner.
 func (c *commit) removal(change *engine.Change) *pb.MutationProto {
 	var deletes []*pb.MutationProto_ColumnValue_QualifierValue
 	wipe := func(stamp int64) {
@@ -63,8 +64,8 @@ func (c *commit) removal(change *engine.Change) *pb.MutationProto {
 		})
 	}
 	switch {
-	case change.Op == engine.Delete && change.Guard == engine.Dependent:
-		wipe(c.stampOf(change))
+	case change.Op == engine.Delete && change.Guard == engine.Dependent && change.Seen.Stamp != 0:
+		wipe(change.Seen.Stamp)
 	case change.Op == engine.Delete, change.Op == engine.Replace:
 		wipe(c.stampOf(change) - 1)
 	case change.Op == engine.Merge:
