@@ -163,6 +163,18 @@ func (c *Catalog) ForgetOldJobs(ctx context.Context, table engine.TableID) error
 	return err
 }
 
+// ForgetFindings takes what quotes a table's records out of its ended jobs.
+func (c *Catalog) ForgetFindings(ctx context.Context, table engine.TableID) error {
+	jobs, err := c.jobs(ctx, func(j *Job) bool { return j.State != Running && len(j.Findings) > 0 }, rootOwner, kindJob, table.String())
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		if jobs[i].Findings = nil; jobs[i].Error != "" {
+			jobs[i].Error = "a purge has erased the cause, which quoted records"
+		}
+		err = c.SaveJob(ctx, jobs[i])
+	}
+	return err
+}
+
 // Find returns the table with the given id, whatever its name is now. The likely name saves a search.
 func (c *Catalog) Find(ctx context.Context, id engine.TableID, likelyName string) (*Table, error) {
 	if t, _, err := c.readTableAs(ctx, likelyName, id); err == nil {

@@ -178,3 +178,14 @@ func (t *Table) columnOf(name string) codec.Column {
 	a, _ := t.Schema.Attribute(name)
 	return a.Column
 }
+
+// HasDropped reports whether a column is that of a dropped attribute, and not hidden or newer than t.
+func (t *Table) HasDropped(column codec.Column) bool {
+	_, declared := t.Schema.AttributeAt(column)
+	return !declared && column >= codec.FirstAttributeColumn && column < t.NextColumn
+}
+
+// HasDroppedAny reports whether any attribute has ever been dropped.
+func (t *Table) HasDroppedAny() bool {
+	return int(t.NextColumn-codec.FirstAttributeColumn) > len(t.Schema.Attributes)
+}

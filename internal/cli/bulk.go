@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"sds/codec"
 	sds "sds/sdk/go"
 )
 
@@ -32,6 +34,9 @@ as for "sds scan". The command counts the matching records and asks first.`,
 			}
 			if err := t.refuseKeyChange(namesOf(values)); err != nil {
 				return err
+			}
+			if name := cmd.Flag("index").Value.String(); slices.ContainsFunc(t.indexes[name].Key, func(p codec.KeyPart) bool { return !values.Get(p.Attribute).IsNull() }) {
+				return fmt.Errorf("--set changes the key of index %s, so choose the records with --filter in place of --index", name)
 			}
 			return a.runBulk(cmd, t, args, bulkAction{"update", "Updated", func(ctx context.Context, q sds.Query) (int64, error) {
 				return t.Update(ctx, q, values)
@@ -69,6 +74,11 @@ func (a *app) runBulk(cmd *cobra.Command, t *table, prefix []string, action bulk
 	}
 	result := object{"table": t.Name(), "matched": matched, "changed": 0, "dry_run": isSet(cmd, "dry-run")}
 	plan := fmt.Sprintf("%s %s of %s", action.verb, count(matched, "record"), t.Name())
+	for _, part := range t.indexes[q.Index].Key {
+		if a, _ := t.attribute(part.Attribute); a.Type.IsSet() { // a record counts once for each member in the range
+			plan = fmt.Sprintf("%s up to %s of %s", action.verb, count(matched, "record"), t.Name())
+		}
+	}
 	switch {
 	case isSet(cmd, "dry-run"):
 		return a.done(result, "Would %s.", plan)

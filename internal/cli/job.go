@@ -30,8 +30,15 @@ func (a *app) listJobsCommand() *cobra.Command {
 		Args:    argCount(1, 1), ValidArgsFunction: a.completeTable,
 		RunE: a.connected(func(cmd *cobra.Command, args []string) error {
 			jobs, err := a.client.Jobs(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			status, err := a.client.TableStatus(cmd.Context(), args[0])
 			var rows []codec.Record
 			for _, job := range jobs {
+				if job.State == sds.JobRunning && status.State != sds.TableEnabled {
+					job.Stage = "paused while the table is disabled"
+				}
 				if a.wantsJSON() {
 					err = errors.Join(err, a.printJSON(jobObject(job)))
 					continue
@@ -53,26 +60,30 @@ func (a *app) listJobsCommand() *cobra.Command {
 func (a *app) waitCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "wait TABLE [JOB]",
-		Short: "Wait for one job and show its outcome, or wait for all that are running",
-		Example: `  sds job wait orders
-  sds index verify orders --no-wait && sds job wait orders 1`,
+		Short: "Wait for jobs and show their outcome",
+		Long:  "Wait for one job and show its outcome. Without a number, take all that are running, or else the latest.",
+		Example: `  sds index verify orders --no-wait && sds job wait orders
+  sds job wait orders 1`,
 		Args: argCount(1, 2), ValidArgsFunction: a.completeTable,
 		RunE: a.connected(func(cmd *cobra.Command, args []string) error {
 			jobs, err := a.client.Jobs(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			jobs = slices.DeleteFunc(jobs, func(j sds.Job) bool {
-				if len(args) == 1 {
-					return j.State != sds.JobRunning
-				}
-				return strconv.Itoa(j.Number) != args[1]
-			})
+			anyRunning := slices.ContainsFunc(jobs, func(j sds.Job) bool { return j.State == sds.JobRunning })
+			switch {
+			case len(args) == 2:
+				jobs = slices.DeleteFunc(jobs, func(j sds.Job) bool { return strconv.Itoa(j.Number) != args[1] })
+			case anyRunning:
+				jobs = slices.DeleteFunc(jobs, func(j sds.Job) bool { return j.State != sds.JobRunning })
+			default:
+				jobs = jobs[max(len(jobs)-1, 0):]
+			}
 			switch {
 			case len(jobs) == 0 && len(args) == 2:
 				return fmt.Errorf("table %s has no job %.40q; see \"sds job list %s\"", args[0], args[1], args[0])
 			case len(jobs) == 0:
-				a.notef("No job of %s is running.", args[0])
+				a.notef("Table %s has no jobs.", args[0])
 			}
 			for _, job := range jobs {
 				job, failure := a.waitForJob(cmd.Context(), job)
@@ -129,8 +140,14 @@ func (a *app) waitForJob(ctx context.Context, job sds.Job) (sds.Job, error) {
 	})
 	defer progress.stop()
 	job, err := a.client.WaitForJob(ctx, job, func(j sds.Job) { latest.Store(&j) })
-	if err != nil && !errors.Is(err, sds.ErrJobFailed) && !errors.Is(err, sds.ErrTableNotFound) {
-		err = fmt.Errorf("%w; the job is not stopped, and \"sds job wait %s %d\" follows it", err, job.Table, job.Number)
+	switch {
+	case err == nil || errors.Is(err, sds.ErrJobFailed):
+	case errors.Is(err, sds.ErrTableNotFound) || errors.Is(err, sds.ErrInvalid):
+		err = fmt.Errorf("table %s is gone; if it was renamed, job %d goes on under the new name", job.Table, job.Number)
+	case ctx.Err() != nil:
+		err = fmt.Errorf(`interrupted; job %d goes on, and "sds job wait %s %d" follows it`, job.Number, job.Table, job.Number)
+	default:
+		err = fmt.Errorf(`%w; the job is stored, and "sds job wait %s %d" follows it`, err, job.Table, job.Number)
 	}
 	return job, err
 }

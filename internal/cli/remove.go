@@ -38,6 +38,9 @@ those files, which also erases all that was removed before.`,
 			if err := t.refuseKeyChange(names); err != nil {
 				return err
 			}
+			if isSet(cmd, "purge") && (isBulk(cmd) || names != nil) {
+				return errors.New("--purge takes one whole record; remove the others first, and it erases them too")
+			}
 			if isBulk(cmd) {
 				return a.removeMany(cmd, t, args, names)
 			}
@@ -49,9 +52,6 @@ those files, which also erases all that was removed before.`,
 	addBulkFlags(cmd)
 	cmd.Flags().Bool("purge", false, "erase the record's bytes from storage")
 	addNoWaitFlag(cmd)
-	for _, other := range []string{"attributes", "filter", "all"} {
-		cmd.MarkFlagsMutuallyExclusive("purge", other)
-	}
 	return cmd
 }
 

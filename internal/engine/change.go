@@ -20,6 +20,8 @@ const (
 	Merge
 	// Replace leaves the row with exactly the given cells.
 	Replace
+	// Insert is a cheaper Replace, for a row that has no cells in other columns.
+	Insert
 	// Delete removes the row.
 	Delete
 )

@@ -115,7 +115,12 @@ func (s *sender) send(ctx context.Context, batch []put) error {
 	case s.DryRun:
 		return nil
 	case len(batch) == 1:
-		return s.Table.Put(ctx, batch[0].record) // has room for the largest values
+		err := s.Table.Put(ctx, batch[0].record) // has room for the largest values
+		if errors.Is(err, sds.ErrInvalid) {
+			// With a condition, a put may carry only some attributes of a lazy index.
+			err = s.Table.Put(ctx, batch[0].record, sds.Where("true"))
+		}
+		return err
 	}
 	ops := make([]sds.Op, len(batch))
 	for i, p := range batch {

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,7 +46,7 @@ var recipes = map[catalog.JobKind]recipe{
 		stages: []stage{
 			{"announcing", (*work).fence, func(t *catalog.Table, _ *catalog.Job) { t.AppliedTTL = t.TTL }},
 			{"fencing", (*work).fence, nil},
-			{"rewriting", (*work).applyTTL, nil},
+			{"rewriting", (*work).tidy, nil},
 			// Stale entries have no record whose expiry they could share.
 			{"clearing", (*work).clearStale, func(t *catalog.Table, _ *catalog.Job) { t.TTLJob = 0 }},
 		},
@@ -58,7 +59,7 @@ var recipes = map[catalog.JobKind]recipe{
 	catalog.Purge: {
 		obsolete: never,
 		admit:    (*work).admitPurge,
-		stages:   []stage{{"clearing", (*work).clearStale, nil}, {"compacting", (*work).purge, nil}},
+		stages:   []stage{{"rewriting", (*work).clearDropped, nil}, {"clearing", (*work).clearStale, nil}, {"compacting", (*work).purge, nil}},
 	},
 	catalog.Reclaim: {
 		obsolete: never,
@@ -113,10 +114,17 @@ func (w *work) clearIndex(ctx context.Context) (bool, error) {
 	})
 }
 
-func (w *work) applyTTL(ctx context.Context) (bool, error) {
+func (w *work) tidy(ctx context.Context) (bool, error) {
 	return w.pass(ctx, func(ctx context.Context, cursor []byte) ([]byte, error) {
-		return w.store.ApplyTTL(ctx, w.table, cursor, &w.job.Tally)
+		return w.store.Tidy(ctx, w.table, cursor, &w.job.Tally)
 	})
+}
+
+func (w *work) clearDropped(ctx context.Context) (bool, error) {
+	if !w.table.HasDroppedAny() {
+		return true, nil
+	}
+	return w.tidy(ctx)
 }
 
 func (w *work) verifier() records.Verifier {
@@ -160,7 +168,12 @@ func (w *work) purge(ctx context.Context) (bool, error) {
 	if err := w.waitFor(ctx, func(j *catalog.Job) bool { return j.Kind == catalog.DropIndex && j.State == catalog.Running }); err != nil {
 		return false, err
 	}
-	return w.compact(ctx, w.engine.Purge)
+	return w.compact(ctx, func(ctx context.Context, id engine.TableID) error {
+		if err := w.catalog.ForgetFindings(ctx, id); err != nil {
+			return err
+		}
+		return errors.Join(w.engine.Purge(ctx, id), w.engine.Purge(ctx, engine.MetaTable))
+	})
 }
 
 func (w *work) reclaim(ctx context.Context) (bool, error) { return w.compact(ctx, w.engine.Reclaim) }

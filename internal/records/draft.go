@@ -1,6 +1,8 @@
 package records
 
 import (
+	"slices"
+
 	"sds/codec"
 	"sds/index"
 	"sds/internal/catalog"
@@ -39,8 +41,8 @@ type upkeep struct {
 	strays []engine.Row
 	// rebuild stores the record again, with all its entries.
 	rebuild bool
-	// applyTTL does so if its expiry is not the table's.
-	applyTTL bool
+	// tidy does so if its expiry is not the table's, or it holds dropped attributes.
+	tidy bool
 }
 
 // tend is the action of a step that has only upkeep.
@@ -120,21 +122,23 @@ func increment(record codec.Record, amounts []amount) (sums codec.Record, cells 
 }
 
 // change returns what the engine must do to the record. It is a Check if nothing changed.
-func (d *draft) change(expiry catalog.Expiry) engine.Change {
+func (d *draft) change(t *catalog.Table) engine.Change {
 	c := engine.Change{Family: engine.Data, Key: d.row.Key, Seen: d.row.Version}
 	if d.known == nothing {
 		c.Guard = engine.Blind
 	}
+	dropped := func(cell engine.Cell) bool { return t.HasDropped(cell.Column) }
 	live := isRecord(d.row.Cells)
+	untidy := d.upkeep.tidy && live && (d.row.Expires != expiresOf(d.row.Cells, t.Expiry) || slices.ContainsFunc(d.row.Cells, dropped))
 	switch {
-	case d.edits != nil && !d.wiped && !expiry.Expiring():
+	case d.edits != nil && !d.wiped && !t.Expiring():
 		c.Op, c.Cells = engine.Merge, d.edits
-	case d.edits != nil, !d.wiped && live && (d.upkeep.rebuild || d.upkeep.applyTTL && d.row.Expires != expiresOf(d.row.Cells, expiry)):
-		c.Op, c.Cells = engine.Replace, d.cells()
-		c.Expires = expiresOf(c.Cells, expiry)
+	case d.edits != nil, d.upkeep.rebuild && live, untidy:
+		c.Op, c.Cells = engine.Replace, slices.DeleteFunc(slices.Clone(d.cells()), dropped)
+		c.Expires = expiresOf(c.Cells, t.Expiry)
 	case d.wiped && (d.known != wholeRow || live):
 		c.Op = engine.Delete
-	case d.upkeep.applyTTL && !live && d.row.Expires != 0:
+	case d.upkeep.tidy && !live && d.row.Expires != 0:
 		c.Op = engine.Delete // a later Merge would bring its cells back
 	}
 	return c

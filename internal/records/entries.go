@@ -42,7 +42,7 @@ func (p *plan) addEntries(x *catalog.Index, d *draft, record *engine.Change) err
 		}
 	}
 
-	change := engine.Change{Family: engine.Index, Op: engine.Replace, Guard: engine.Dependent, Expires: record.Expires}
+	change := engine.Change{Family: engine.Index, Guard: engine.Dependent, Expires: record.Expires}
 	if record.Op == engine.Check {
 		change.Expires, change.Seen = d.row.Expires, d.row.Version
 	}
@@ -51,7 +51,10 @@ func (p *plan) addEntries(x *catalog.Index, d *draft, record *engine.Change) err
 		if kept && !forced && change.Expires == d.row.Expires && index.SameCells(was.Cells, e.Cells) {
 			continue
 		}
-		change.Key, change.Cells = e.Key, e.Cells
+		change.Op, change.Key, change.Cells = engine.Replace, e.Key, e.Cells
+		if sameOrNone := !kept || record.Op == engine.Check; sameOrNone && !p.table.Expiring() {
+			change.Op = engine.Insert
+		}
 		p.addEntry(x, change, bid{record: d.row.Key, had: kept, yields: kept && tolerant, doubts: forced})
 	}
 	for _, e := range old {

@@ -249,11 +249,15 @@ func TestMisuseOfIndexesIsRefused(t *testing.T) {
 	for i := range many {
 		many[i] = fmt.Sprint(i)
 	}
-	tb.refused(tb.try(put(key("a", 1), "u", 1)), fault.Invalid, `all of the attributes of lazy index "lazy" or none`)
+	tb.refused(tb.try(put(key("a", 1), "u", 1)), fault.Invalid, `all of the attributes of lazy index "lazy" or none: u, x`)
 	tb.refused(tb.try(add(key("a", 1), "n", 1)), fault.Invalid, `in the key of index "n"`)
 	tb.refused(tb.try(put(key("a", 1), "s", strings.Repeat("x", 5000))), codec.ErrTooLarge, `index "s" cannot hold record (g="a", k=1)`)
 	tb.refused(tb.try(put(key("a", 1), "tags", many)), codec.ErrTooLarge, "10001 members")
 	tb.expect(key("a", 1), "none")
+
+	tb.do(put(key("a", 2), "u", 1, "x", 1.5))
+	tb.do(records.Op{Action: records.Put, Values: rec("g", "a", "k", 2, "u", 2), Condition: records.Condition{Filter: "true"}})
+	tb.expectScan(through("lazy", "u", "x"), "{u=2 x=1.5}")
 
 	a := rec("g", "a")
 	for cause, s := range map[string]records.Scan{
@@ -264,7 +268,6 @@ func TestMisuseOfIndexesIsRefused(t *testing.T) {
 		`"s" is not part of the index's`:  {Index: "n", Start: rec("g", "a", "s", "x")},
 		"one member of the set":           {Index: "tags", Start: rec("g", "a", "tags", []string{"p"})},
 		"a scan through it cannot update": {Index: "n", Start: a, Action: records.Update, Values: rec("n", 1)},
-		`lazy index "lazy" or none`:       {Action: records.Update, Values: rec("u", 1)},
 	} {
 		if _, err := tb.store.Scan(t.Context(), "t", s); err == nil || fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)

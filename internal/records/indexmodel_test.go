@@ -313,8 +313,8 @@ func TestTheModelNoticesBrokenIndexMaintenance(t *testing.T) {
 	}
 	for name, damage := range map[string]func(c, record engine.Change) bool{
 		"stale entries stay":       func(c, _ engine.Change) bool { return c.Op == engine.Delete },
-		"partial puts add nothing": func(c, record engine.Change) bool { return c.Op == engine.Replace && len(record.Cells) == 2 },
-		"the backfill writes none": func(c, record engine.Change) bool { return c.Op == engine.Replace && record.Op == engine.Check },
+		"partial puts add nothing": func(c, record engine.Change) bool { return c.Op != engine.Delete && len(record.Cells) == 2 },
+		"the backfill writes none": func(c, record engine.Change) bool { return c.Op != engine.Delete && record.Op == engine.Check },
 	} {
 		t.Run(name, func(t *testing.T) {
 			if err := runIndexModel(t, 1, without(damage), func(*catalog.Spec) {}); !errors.Is(err, errDiffers) {

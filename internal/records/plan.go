@@ -117,7 +117,7 @@ func (p *plan) read(ctx context.Context, drafts []draft) error {
 
 // addRecord adds a record's change and those of its entries.
 func (p *plan) addRecord(d *draft, alwaysCheck bool) error {
-	change, before := d.change(p.table.Expiry), p.rows
+	change, before := d.change(p.table), p.rows
 	for _, x := range p.table.Indexes {
 		if err := p.addEntries(x, d, &change); err != nil {
 			return err

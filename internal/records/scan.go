@@ -116,14 +116,10 @@ func (sc *scan) updatedCells() ([]engine.Cell, error) {
 			return nil, err
 		}
 		if sc.index != nil && slices.Contains(sc.index.Layout.Order(), f.Name) {
-			return nil, fault.Invalid.Errorf("attribute %q is in the key of index %q, so a scan through it cannot update that; use a filter", f.Name, sc.Index)
+			return nil, fault.Invalid.Errorf("attribute %q is in the key of index %q, so a scan through it cannot update that; scan the table with a filter instead", f.Name, sc.Index)
 		}
 	}
-	cells, err := encodeCells(sc.table.Schema, sc.Values)
-	if err != nil {
-		return nil, err
-	}
-	return cells, (&step{action: Put, cells: cells}).checkIndexes(sc.table)
+	return encodeCells(sc.table.Schema, sc.Values)
 }
 
 func scanBudget(ctx context.Context) time.Duration {

@@ -2,6 +2,7 @@ package records
 
 import (
 	"slices"
+	"strings"
 
 	"sds/codec"
 	"sds/index"
@@ -78,8 +79,8 @@ func (s *step) checkIndexes(t *catalog.Table) error {
 		if x.State == catalog.Retiring {
 			continue
 		}
-		if given, all := x.Layout.KeyCells(s.cells); s.action == Put && x.Kind == index.Lazy && given > 0 && given < all {
-			return fault.Invalid.Errorf("a put must carry all of the attributes of lazy index %q or none of them, and this one has %d of %d", x.Name, given, all)
+		if given, all := x.Layout.KeyCells(s.cells); x.Kind == index.Lazy && !s.needsRead() && given > 0 && given < all {
+			return fault.Invalid.Errorf("a put without a condition must carry all of the attributes of lazy index %q or none: %s", x.Name, strings.Join(namesOf(x.Key), ", "))
 		}
 		for _, a := range s.amounts {
 			if given, _ := x.Layout.KeyCells([]engine.Cell{{Column: a.Column}}); given > 0 {
@@ -88,6 +89,13 @@ func (s *step) checkIndexes(t *catalog.Table) error {
 		}
 	}
 	return nil
+}
+
+func namesOf(parts []codec.KeyPart) (names []string) {
+	for _, part := range parts {
+		names = append(names, part.Attribute)
+	}
+	return names
 }
 
 // needs returns what a plan must know of the record, for the step itself or for the table's indexes and expiry.

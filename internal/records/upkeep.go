@@ -60,19 +60,20 @@ func (s *Store) Backfill(ctx context.Context, t *catalog.Table, x *catalog.Index
 	return nil, nil
 }
 
-// ApplyTTL gives each record the expiry that follows from its last write and the table's TTL.
-func (s *Store) ApplyTTL(ctx context.Context, t *catalog.Table, cursor []byte, tally *catalog.Tally) ([]byte, error) {
+// Tidy gives each record the expiry that follows from its last write and the
+// table's TTL, and takes the values of dropped attributes out of it.
+func (s *Store) Tidy(ctx context.Context, t *catalog.Table, cursor []byte, tally *catalog.Tally) ([]byte, error) {
 	rows, next, err := s.stretch(ctx, t, engine.Data, cursor)
 	if err != nil {
 		return nil, err
 	}
 	var steps []*step
 	for _, row := range rows {
-		d := draft{row: row, known: wholeRow, upkeep: upkeep{applyTTL: true}}
+		d := draft{row: row, known: wholeRow, upkeep: upkeep{tidy: true}}
 		if isRecord(row.Cells) {
 			tally.Records++
 		}
-		if d.change(t.Expiry).Op != engine.Check {
+		if d.change(t).Op != engine.Check {
 			steps = append(steps, tending(row.Key, d.upkeep))
 		}
 	}

@@ -319,7 +319,9 @@ type purging struct {
 }
 
 func (p purging) Purge(ctx context.Context, id engine.TableID) error {
-	p.begins()
+	if id != engine.MetaTable {
+		p.begins()
+	}
 	return p.Engine.Purge(ctx, id)
 }
 

@@ -88,7 +88,7 @@ func TestMistakesAreNamed(t *testing.T) {
 
 func TestSpellingsOfATTL(t *testing.T) {
 	for text, want := range map[string]string{
-		"90": "90s", "120s": "2m", "15M": "15m", " 1 hour ": "1h", "30 days": "30d", "Never": "never", "-1": "never",
+		"90": "", "90s": "90s", "120s": "2m", "15M": "15m", " 1 hour ": "1h", "30 days": "30d", "Never": "never", "-1": "never",
 		"0": "", "1mo": "", "5ms": "", "1h30m": "", "25000d": "", "99999999999": "", "": "",
 	} {
 		if ttl, err := ParseTTL(text); (err == nil) != (want != "") || err == nil && FormatTTL(ttl) != want {

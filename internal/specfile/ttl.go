@@ -1,7 +1,6 @@
 package specfile
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -16,10 +15,10 @@ var ttlUnits = []struct {
 	seconds int64
 }{{"day", 86400}, {"hour", 3600}, {"minute", 60}, {"second", 1}}
 
-var ttlText = regexp.MustCompile(`^(\d{1,10}) *([a-z]*)$`)
+var ttlText = regexp.MustCompile(`^(\d{1,10}) *([a-z]+)$`)
 
 // ParseTTL reads "never", which gives zero, or a whole number of seconds,
-// minutes, hours or days, such as "90", "15m" or "30 days".
+// minutes, hours or days, such as "90s" or "30 days". A bare number could be meant as any of them.
 func ParseTTL(text string) (time.Duration, error) {
 	clean := strings.ToLower(strings.TrimSpace(text))
 	if clean == "never" || clean == "-1" {
@@ -29,13 +28,13 @@ func ParseTTL(text string) (time.Duration, error) {
 		count, _ := strconv.ParseInt(match[1], 10, 64) // ten digits fit
 		for _, unit := range ttlUnits {
 			spellings := []string{unit.name[:1], unit.name, unit.name + "s"}
-			named := slices.Contains(spellings, cmp.Or(match[2], "s"))
+			named := slices.Contains(spellings, match[2])
 			if seconds := count * unit.seconds; named && seconds > 0 && seconds <= math.MaxInt32 {
 				return time.Duration(seconds) * time.Second, nil
 			}
 		}
 	}
-	return 0, fmt.Errorf("a ttl is never, or from 1 second to 68 years in one unit, such as 90s, 15m, 12h or 30d; not %.40q", text)
+	return 0, fmt.Errorf("a ttl is never, or a whole number with a unit, up to 68 years, such as 90s, 15m, 12h or 30d; not %.40q", text)
 }
 
 // FormatTTL is the reverse of ParseTTL.

@@ -92,9 +92,10 @@ func (c *Client) jobsOfVersion(ctx context.Context, table string, version int) (
 // WaitForJob returns a job once it has ended, and tells progress, which may be
 // nil, of each state on the way. If the job failed or was cancelled, the error is
 // [ErrJobFailed]. Any other error ends only the waiting; a disabled table is one.
+// The job's Table and Number are enough to name it.
 func (c *Client) WaitForJob(ctx context.Context, job Job, progress func(Job)) (Job, error) {
-	for pause := 5 * time.Millisecond; job.State == JobRunning; pause = min(2*pause, 250*time.Millisecond) {
-		if progress != nil {
+	for pause := 5 * time.Millisecond; job.State == JobRunning || job.State == ""; pause = min(2*pause, 250*time.Millisecond) {
+		if progress != nil && job.State != "" {
 			progress(job)
 		}
 		select {
@@ -118,14 +119,16 @@ func (c *Client) refreshJob(ctx context.Context, job Job) (Job, error) {
 	if err != nil {
 		return job, err
 	}
-	i := slices.IndexFunc(jobs, func(j Job) bool { return j.Number == job.Number && j.Created.Equal(job.Created) })
+	i := slices.IndexFunc(jobs, func(j Job) bool {
+		return j.Number == job.Number && (job.Created.IsZero() || j.Created.Equal(job.Created))
+	})
 	if i < 0 {
-		return job, invalidf("the server no longer lists it")
+		return job, invalidf("the table of that name has no such job")
 	}
 	if jobs[i].State == JobRunning {
 		r, err := call[idl.AdminServiceGetTableStateResult](ctx, c, adminMethod("getTableState", reads), &idl.AdminServiceGetTableStateArgs{TableName: job.Table})
 		if err == nil && r.GetSuccess() != idl.TableState_ENABLED {
-			err = newError(ErrTableUnavailable, "it goes on when the table is enabled")
+			err = newError(ErrTableUnavailable, "it is paused until the table is enabled")
 		}
 		return jobs[i], err
 	}

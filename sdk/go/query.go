@@ -83,7 +83,7 @@ func (q Query) request(t *Table) (*idl.ScanRequest, error) {
 	if q.Filter.text != "" {
 		r.Condition = &q.Filter.text
 	}
-	if q.Prefix != nil && q.Stop == nil {
+	if stop, _ := keyFields(q.Stop); q.Prefix != nil && len(stop) == 0 { // bounds reports the error
 		r.IncludeStop = new(true) // the prefix may be a whole key
 	}
 	var err error

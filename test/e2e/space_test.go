@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -39,7 +41,8 @@ func eventually(t *testing.T, what string, done func() bool) {
 func TestTheSpaceOfExpiredRecordsComesBack(t *testing.T) {
 	t.Parallel()
 	u, spec := process.NewTester(t), secretsSpec()
-	_, client := u.Serve(emptyStore(t)...)
+	store := emptyStore(t)
+	_, client := u.Serve(store...)
 	spec.TTL = 10 * time.Second
 	u.Must(client.CreateTable(t.Context(), "t", spec))
 	for id := range 40 {
@@ -49,40 +52,63 @@ func TestTheSpaceOfExpiredRecordsComesBack(t *testing.T) {
 		}
 		u.Must(client.Table("t").Put(t.Context(), sds.Record{"g": id % 3, "id": id, "name": "n", "note": note.String()}))
 	}
+	onDisk := func() (size int64) {
+		eachFile(store, func(path string) {
+			if info, err := os.Stat(path); err == nil {
+				size += info.Sys().(*syscall.Stat_t).Blocks * 512
+			}
+		})
+		return size
+	}
 	size := func() int64 {
 		size, err := client.TableSize(t.Context(), "t")
 		u.Must(err)
 		return size
 	}
 	eventually(t, "growth", func() bool { return size() > 8<<20 })
-	eventually(t, "shrinking", func() bool { return size() < 3<<20 })
+	eventually(t, "shrinking", func() bool { return size() < 3<<20 && onDisk() < 3<<20 })
+}
+
+// eachFile visits the files of the store that the flags of emptyStore name. They may come and go meanwhile.
+func eachFile(store []string, visit func(path string)) {
+	root := store[len(store)-1]
+	if storetest.ZooKeeper() != "" {
+		root = filepath.Join(os.Getenv("SDS_TEST_HBASE_DIR"), "root", "data", root)
+	}
+	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
+		visit(path)
+		return nil
+	})
 }
 
 func TestPurgeErasesTheBytesOfARecord(t *testing.T) {
 	t.Parallel()
 	u, store := process.NewTester(t), emptyStore(t)
-	files := store[len(store)-1]
-	if storetest.ZooKeeper() != "" {
-		files = filepath.Join(os.Getenv("SDS_TEST_HBASE_DIR"), "root", "data", files)
-	}
 	stored := func(text string) (found bool) {
-		_ = filepath.WalkDir(files, func(path string, _ fs.DirEntry, _ error) error { // files come and go
+		eachFile(store, func(path string) {
 			content, _ := os.ReadFile(path)
 			found = found || bytes.Contains(content, []byte(text[8:])) // a key's front may be shared with its neighbour's
-			return nil
 		})
 		return found
 	}
 	_, client := u.Serve(store...)
 	u.Must(client.CreateTable(t.Context(), "t", secretsSpec()))
-	kept, secrets := rand.Text(), []string{rand.Text(), rand.Text(), rand.Text(), rand.Text()}
+	kept, secrets := rand.Text(), []string{rand.Text(), rand.Text(), rand.Text(), rand.Text(), rand.Text()}
 	u.SDS("put", "t", "g=1", "id=1", "name="+kept)
 	u.SDS("put", "t", "g=1", "id=2", "name="+secrets[0], "note="+secrets[1])
 	u.SDS("remove", "t", "g=1", "id=404", "--purge") // which moves all that into the table's files
 	if !stored(secrets[0]) || !stored(secrets[1]) {
-		t.Fatalf("this test cannot see the table's bytes in %s", files)
+		t.Fatal("this test cannot see the table's bytes")
 	}
 	u.SDS("put", "t", "g=1", "id=2", "name="+secrets[2], "note="+secrets[3])
+	u.SDS("put", "t", "g=1", "id=3", "name="+secrets[2])
+	if _, err := u.User.Run("index", "add", "t", "unique", "--key", "name", "--unique"); err == nil || !strings.Contains(err.Error(), secrets[2]) {
+		t.Fatalf("no job quotes the record: %v", err)
+	}
+	u.SDS("table", "alter", "t", "--add", "dropped=string")
+	u.SDS("put", "t", "g=1", "id=1", "dropped="+secrets[4])
+	u.SDS("table", "alter", "t", "--drop", "dropped", "--yes")
+	u.SDS("remove", "t", "g=1", "id=3")
 	u.SDS("remove", "t", "g=1", "id=2", "--purge")
 	for _, secret := range secrets {
 		eventually(t, "erasure", func() bool { return !stored(secret) })

@@ -28,6 +28,7 @@ func changesShapeARow(t Table) {
 		{engine.Replace, []string{"", "only"}, "2=only"},
 		{engine.Delete, nil, ""},
 		{engine.Merge, []string{"new"}, "1=new"},
+		{engine.Insert, []string{"newer", "b"}, "1=newer 2=b"},
 	} {
 		t.Must(t.Commit(After(row, step.op, step.values...), Blind(step.op, Key("shape", "blind"), step.values...)))
 		previous := row

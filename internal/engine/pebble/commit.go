@@ -97,7 +97,7 @@ func (t *table) stage(commitID uint64, change *engine.Change) (write, error) {
 			cells = engine.Overlay(old.Cells, cells)
 		}
 	}
-	if change.Op == engine.Merge || change.Op == engine.Replace {
+	if change.Op != engine.Check && change.Op != engine.Delete {
 		size := 32
 		for _, cell := range cells {
 			size += len(cell.Value) + 6

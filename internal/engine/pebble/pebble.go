@@ -55,7 +55,7 @@ func Open(dir string, o Options) (*Engine, error) {
 		if err != nil {
 			return nil, fmt.Errorf("opening the data folder: %w", err)
 		}
-		dir, o.FS = resolved, vfs.Default
+		dir, o.FS = resolved, thriftyFS{vfs.Default}
 	}
 	e := &Engine{Options: o, dir: dir, tables: map[engine.TableID]*table{}}
 	if err := e.makeDir(e.tablesDir()); err != nil {

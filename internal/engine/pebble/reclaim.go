@@ -17,7 +17,24 @@ func (e *Engine) Reclaim(ctx context.Context, id engine.TableID) error {
 	if found, err := e.deleteExpired(ctx, id); err != nil || !found {
 		return err
 	}
-	return e.compact(ctx, id)
+	if err := e.compact(ctx, id); err != nil {
+		return err
+	}
+	t, err := e.use(ctx, id)
+	if err != nil {
+		return err
+	}
+	metrics := t.db.Metrics()
+	t.gate.RUnlock()
+	if logs := metrics.WAL.PhysicalSize + metrics.WAL.ObsoletePhysicalSize; int64(logs) < max(metrics.Total().TablesSize, 1<<20) {
+		return nil // not worth a pause
+	}
+	return e.reopen(id)
+}
+
+// reopen drops the logs that Pebble keeps for reuse, and all but the previous manifest.
+func (e *Engine) reopen(id engine.TableID) error {
+	return e.exclusively(id, func(t *table) error { return errors.Join(t.close(), t.open(e.tableDir(id), e.pebbleOptions(false))) })
 }
 
 // Purge implements engine.Engine.
@@ -31,14 +48,8 @@ func (e *Engine) Purge(ctx context.Context, id engine.TableID) error {
 			return err
 		}
 	}
-	// Reopening drops the logs that Pebble keeps for reuse, and all but the
-	// previous manifest. Those name the first and last key of each file that there was.
-	return e.exclusively(id, func(t *table) (err error) {
-		for i := 0; i < 2 && err == nil; i++ {
-			err = errors.Join(t.close(), t.open(e.tableDir(id), e.pebbleOptions(false)))
-		}
-		return err
-	})
+	// Twice, because a manifest names the first and last key of each file that there was.
+	return errors.Join(e.reopen(id), e.reopen(id))
 }
 
 func expired(row engine.Row) bool { return row.Expires != 0 && len(row.Cells) == 0 }
