@@ -119,9 +119,9 @@ func (s stalling) Scan(ctx context.Context, id engine.TableID, span engine.Span)
 	return nil, false, ctx.Err()
 }
 
-// untilBuilding starts an index and runs its job up to the backfill.
-func (t table) untilBuilding(name string, d index.Definition) *catalog.Job {
-	job, reached := t.addIndex(name, d), make(chan struct{})
+// untilBuilding starts the index "i" and runs its job up to the backfill.
+func (t table) untilBuilding(d index.Definition) *catalog.Job {
+	job, reached := t.addIndex("i", d), make(chan struct{})
 	stop := t.on(stalling{t.engine, sync.OnceFunc(func() { close(reached) })}).runJobs()
 	<-reached
 	stop()
@@ -134,7 +134,7 @@ func TestWritesToOldDuplicatesSucceedWhileAUniqueIndexIsBuilt(t *testing.T) {
 	tb.do(put(key("a", 2), "s", "x"))
 	d := unique("s")
 	d.Projections = []string{"n"}
-	adding := tb.untilBuilding("i", d)
+	adding := tb.untilBuilding(d)
 	tb.do(put(key("a", 1), "n", 1))
 	tb.do(put(key("a", 2), "n", 2))
 	tb.refused(tb.try(put(key("a", 3), "s", "x")), fault.Exists, "k=1")
@@ -148,7 +148,7 @@ func TestWritesToOldDuplicatesSucceedWhileAUniqueIndexIsBuilt(t *testing.T) {
 func TestRebuildWritesEntriesOnlyForAnIdenticalRecord(t *testing.T) {
 	tb := newTable(t, indexed(nil))
 	tb.do(put(key("a", 1), "n", 5, "s", "x"))
-	tb.untilBuilding("i", eager("n"))
+	tb.untilBuilding(eager("n"))
 	for _, c := range []struct {
 		op      records.Op
 		entries int
@@ -259,7 +259,7 @@ func TestABusyRecordDoesNotStallABackfill(t *testing.T) {
 	for k := range 8 {
 		tb.do(put(key("a", k), "n", k))
 	}
-	adding := tb.untilBuilding("i", eager("n"))
+	adding := tb.untilBuilding(eager("n"))
 	busy, err := tb.current().Schema.RowKey(key("a", 3))
 	tb.must(err)
 	// Another server writes the record before every commit that has it among others, and before the first few that have it alone.
@@ -297,7 +297,7 @@ func (b beforeEntries) Get(ctx context.Context, id engine.TableID, family engine
 func TestAUniqueValueThatChangesHandsIsNoDuplicate(t *testing.T) {
 	tb := newTable(t, indexed(nil))
 	tb.do(put(key("a", 1), "n", 1))
-	adding := tb.untilBuilding("i", unique("n"))
+	adding := tb.untilBuilding(unique("n"))
 	writer, n := tb.on(tb.engine), 1
 	builder := tb.on(beforeEntries{tb.engine, func() {
 		if n < 4 { // record 1 moves on, and a new record takes the value that the backfill has read
