@@ -6,13 +6,13 @@ FUZZ_TIME ?= 30s
 # Flags for the benchmarks, such as BENCH_FLAGS='-only embedded,hbase'.
 BENCH_FLAGS ?=
 
-# Runs a command beside a fresh local HBase, with SDS_TEST_HBASE set.
+# Runs a command beside a fresh local HBase, with SDS_TEST_HBASE set. Empty it to use one that is running.
 WITH_HBASE = go run ./deploy/hbase
 # The packages whose tests use the engine that SDS_TEST_HBASE chooses.
 ENGINE_PACKAGES = ./internal/engine/hbase ./internal/catalog ./internal/records ./internal/cli \
 	./server ./sdk/go ./test/e2e
 
-.PHONY: build run hbase test test-cluster test-data test-sdks test-faults fuzz bench lint generate
+.PHONY: build run hbase test test-race test-cluster test-data test-sdks test-faults fuzz bench lint generate
 
 build:
 	go build -o bin/sds ./cmd/sds
@@ -26,16 +26,20 @@ hbase:
 test:
 	go test ./...
 
+# The longest tests repeat what shorter ones do, and the race detector slows them tenfold.
+test-race:
+	go test -race -skip 'ModelNotices|NeverLost|Model/seed_[1-9]' ./internal/engine/pebble ./internal/catalog ./internal/records ./server ./sdk/go
+
 test-cluster:
 	$(WITH_HBASE) go test -count=1 -tags cluster -parallel 6 -timeout 20m $(ENGINE_PACKAGES)
 
 test-data: export SDS_TEST_DATA = $(abspath $(DATA))
 test-data:
-	go test -count=1 -tags realdata -run RealData ./test/e2e
+	SDS_TEST_HBASE= go test -count=1 -tags realdata -run RealData ./test/e2e
 	$(WITH_HBASE) go test -count=1 -tags realdata -run RealData ./test/e2e
 
 test-sdks:
-	go test -count=1 -tags sdks ./test/published
+	SDS_TEST_HBASE= go test -count=1 -tags sdks ./test/published
 	$(WITH_HBASE) go test -count=1 -tags sdks ./test/published
 
 test-faults:
