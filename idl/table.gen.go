@@ -2617,12 +2617,14 @@ func (p *GetResult_) String() string {
 //   - Record
 //   - Condition
 //   - Filter: An addition: a condition in the filter language.
+//   - Token: An addition: names the write, so that a repeat within ten minutes gets the first result.
 type PutRequest struct {
 	TableName *string           `thrift:"tableName,1" db:"tableName" json:"tableName,omitempty"`
 	Record    map[string]*Datum `thrift:"record,2" db:"record" json:"record,omitempty"`
 	Condition *SimpleCondition  `thrift:"condition,3" db:"condition" json:"condition,omitempty"`
 	// unused fields # 4 to 99
 	Filter *string `thrift:"filter,100" db:"filter" json:"filter,omitempty"`
+	Token  *string `thrift:"token,101" db:"token" json:"token,omitempty"`
 }
 
 func NewPutRequest() *PutRequest {
@@ -2661,6 +2663,15 @@ func (p *PutRequest) GetFilter() string {
 	}
 	return *p.Filter
 }
+
+var PutRequest_Token_DEFAULT string
+
+func (p *PutRequest) GetToken() string {
+	if !p.IsSetToken() {
+		return PutRequest_Token_DEFAULT
+	}
+	return *p.Token
+}
 func (p *PutRequest) IsSetTableName() bool {
 	return p.TableName != nil
 }
@@ -2675,6 +2686,10 @@ func (p *PutRequest) IsSetCondition() bool {
 
 func (p *PutRequest) IsSetFilter() bool {
 	return p.Filter != nil
+}
+
+func (p *PutRequest) IsSetToken() bool {
+	return p.Token != nil
 }
 
 func (p *PutRequest) Read(ctx context.Context, iprot thrift.TProtocol) error {
@@ -2724,6 +2739,16 @@ func (p *PutRequest) Read(ctx context.Context, iprot thrift.TProtocol) error {
 		case 100:
 			if fieldTypeId == thrift.STRING {
 				if err := p.ReadField100(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 101:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField101(ctx, iprot); err != nil {
 					return err
 				}
 			} else {
@@ -2798,6 +2823,15 @@ func (p *PutRequest) ReadField100(ctx context.Context, iprot thrift.TProtocol) e
 	return nil
 }
 
+func (p *PutRequest) ReadField101(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 101: ", err)
+	} else {
+		p.Token = &v
+	}
+	return nil
+}
+
 func (p *PutRequest) Write(ctx context.Context, oprot thrift.TProtocol) error {
 	if err := oprot.WriteStructBegin(ctx, "PutRequest"); err != nil {
 		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
@@ -2813,6 +2847,9 @@ func (p *PutRequest) Write(ctx context.Context, oprot thrift.TProtocol) error {
 			return err
 		}
 		if err := p.writeField100(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField101(ctx, oprot); err != nil {
 			return err
 		}
 	}
@@ -2896,6 +2933,21 @@ func (p *PutRequest) writeField100(ctx context.Context, oprot thrift.TProtocol) 
 	return err
 }
 
+func (p *PutRequest) writeField101(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetToken() {
+		if err := oprot.WriteFieldBegin(ctx, "token", thrift.STRING, 101); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 101:token: ", p), err)
+		}
+		if err := oprot.WriteString(ctx, string(*p.Token)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.token (101) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 101:token: ", p), err)
+		}
+	}
+	return err
+}
+
 func (p *PutRequest) Equals(other *PutRequest) bool {
 	if p == other {
 		return true
@@ -2927,6 +2979,14 @@ func (p *PutRequest) Equals(other *PutRequest) bool {
 			return false
 		}
 		if (*p.Filter) != (*other.Filter) {
+			return false
+		}
+	}
+	if p.Token != other.Token {
+		if p.Token == nil || other.Token == nil {
+			return false
+		}
+		if (*p.Token) != (*other.Token) {
 			return false
 		}
 	}
@@ -3075,10 +3135,13 @@ func (p *PutResult_) String() string {
 //   - TableName
 //   - Keys
 //   - Amounts
+//   - Token: An addition, as in PutRequest.
 type IncrementRequest struct {
 	TableName *string           `thrift:"tableName,1" db:"tableName" json:"tableName,omitempty"`
 	Keys      map[string]*Datum `thrift:"keys,2" db:"keys" json:"keys,omitempty"`
 	Amounts   map[string]*Datum `thrift:"amounts,3" db:"amounts" json:"amounts,omitempty"`
+	// unused fields # 4 to 100
+	Token *string `thrift:"token,101" db:"token" json:"token,omitempty"`
 }
 
 func NewIncrementRequest() *IncrementRequest {
@@ -3105,6 +3168,15 @@ var IncrementRequest_Amounts_DEFAULT map[string]*Datum
 func (p *IncrementRequest) GetAmounts() map[string]*Datum {
 	return p.Amounts
 }
+
+var IncrementRequest_Token_DEFAULT string
+
+func (p *IncrementRequest) GetToken() string {
+	if !p.IsSetToken() {
+		return IncrementRequest_Token_DEFAULT
+	}
+	return *p.Token
+}
 func (p *IncrementRequest) IsSetTableName() bool {
 	return p.TableName != nil
 }
@@ -3115,6 +3187,10 @@ func (p *IncrementRequest) IsSetKeys() bool {
 
 func (p *IncrementRequest) IsSetAmounts() bool {
 	return p.Amounts != nil
+}
+
+func (p *IncrementRequest) IsSetToken() bool {
+	return p.Token != nil
 }
 
 func (p *IncrementRequest) Read(ctx context.Context, iprot thrift.TProtocol) error {
@@ -3154,6 +3230,16 @@ func (p *IncrementRequest) Read(ctx context.Context, iprot thrift.TProtocol) err
 		case 3:
 			if fieldTypeId == thrift.MAP {
 				if err := p.ReadField3(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 101:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField101(ctx, iprot); err != nil {
 					return err
 				}
 			} else {
@@ -3237,6 +3323,15 @@ func (p *IncrementRequest) ReadField3(ctx context.Context, iprot thrift.TProtoco
 	return nil
 }
 
+func (p *IncrementRequest) ReadField101(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 101: ", err)
+	} else {
+		p.Token = &v
+	}
+	return nil
+}
+
 func (p *IncrementRequest) Write(ctx context.Context, oprot thrift.TProtocol) error {
 	if err := oprot.WriteStructBegin(ctx, "IncrementRequest"); err != nil {
 		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
@@ -3249,6 +3344,9 @@ func (p *IncrementRequest) Write(ctx context.Context, oprot thrift.TProtocol) er
 			return err
 		}
 		if err := p.writeField3(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField101(ctx, oprot); err != nil {
 			return err
 		}
 	}
@@ -3328,6 +3426,21 @@ func (p *IncrementRequest) writeField3(ctx context.Context, oprot thrift.TProtoc
 	return err
 }
 
+func (p *IncrementRequest) writeField101(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetToken() {
+		if err := oprot.WriteFieldBegin(ctx, "token", thrift.STRING, 101); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 101:token: ", p), err)
+		}
+		if err := oprot.WriteString(ctx, string(*p.Token)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.token (101) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 101:token: ", p), err)
+		}
+	}
+	return err
+}
+
 func (p *IncrementRequest) Equals(other *IncrementRequest) bool {
 	if p == other {
 		return true
@@ -3357,6 +3470,14 @@ func (p *IncrementRequest) Equals(other *IncrementRequest) bool {
 	for k, _tgt := range p.Amounts {
 		_src32 := other.Amounts[k]
 		if !_tgt.Equals(_src32) {
+			return false
+		}
+	}
+	if p.Token != other.Token {
+		if p.Token == nil || other.Token == nil {
+			return false
+		}
+		if (*p.Token) != (*other.Token) {
 			return false
 		}
 	}
@@ -3533,6 +3654,7 @@ func (p *IncrementResult_) String() string {
 //   - Attributes: Absent means the whole record. An empty list is refused.
 //   - Condition
 //   - Filter: An addition: a condition in the filter language.
+//   - Token: An addition, as in PutRequest.
 type RemoveRequest struct {
 	TableName  *string           `thrift:"tableName,1" db:"tableName" json:"tableName,omitempty"`
 	Keys       map[string]*Datum `thrift:"keys,2" db:"keys" json:"keys,omitempty"`
@@ -3540,6 +3662,7 @@ type RemoveRequest struct {
 	Condition  *SimpleCondition  `thrift:"condition,4" db:"condition" json:"condition,omitempty"`
 	// unused fields # 5 to 99
 	Filter *string `thrift:"filter,100" db:"filter" json:"filter,omitempty"`
+	Token  *string `thrift:"token,101" db:"token" json:"token,omitempty"`
 }
 
 func NewRemoveRequest() *RemoveRequest {
@@ -3584,6 +3707,15 @@ func (p *RemoveRequest) GetFilter() string {
 	}
 	return *p.Filter
 }
+
+var RemoveRequest_Token_DEFAULT string
+
+func (p *RemoveRequest) GetToken() string {
+	if !p.IsSetToken() {
+		return RemoveRequest_Token_DEFAULT
+	}
+	return *p.Token
+}
 func (p *RemoveRequest) IsSetTableName() bool {
 	return p.TableName != nil
 }
@@ -3602,6 +3734,10 @@ func (p *RemoveRequest) IsSetCondition() bool {
 
 func (p *RemoveRequest) IsSetFilter() bool {
 	return p.Filter != nil
+}
+
+func (p *RemoveRequest) IsSetToken() bool {
+	return p.Token != nil
 }
 
 func (p *RemoveRequest) Read(ctx context.Context, iprot thrift.TProtocol) error {
@@ -3661,6 +3797,16 @@ func (p *RemoveRequest) Read(ctx context.Context, iprot thrift.TProtocol) error 
 		case 100:
 			if fieldTypeId == thrift.STRING {
 				if err := p.ReadField100(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 101:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField101(ctx, iprot); err != nil {
 					return err
 				}
 			} else {
@@ -3757,6 +3903,15 @@ func (p *RemoveRequest) ReadField100(ctx context.Context, iprot thrift.TProtocol
 	return nil
 }
 
+func (p *RemoveRequest) ReadField101(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 101: ", err)
+	} else {
+		p.Token = &v
+	}
+	return nil
+}
+
 func (p *RemoveRequest) Write(ctx context.Context, oprot thrift.TProtocol) error {
 	if err := oprot.WriteStructBegin(ctx, "RemoveRequest"); err != nil {
 		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
@@ -3775,6 +3930,9 @@ func (p *RemoveRequest) Write(ctx context.Context, oprot thrift.TProtocol) error
 			return err
 		}
 		if err := p.writeField100(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField101(ctx, oprot); err != nil {
 			return err
 		}
 	}
@@ -3881,6 +4039,21 @@ func (p *RemoveRequest) writeField100(ctx context.Context, oprot thrift.TProtoco
 	return err
 }
 
+func (p *RemoveRequest) writeField101(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetToken() {
+		if err := oprot.WriteFieldBegin(ctx, "token", thrift.STRING, 101); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 101:token: ", p), err)
+		}
+		if err := oprot.WriteString(ctx, string(*p.Token)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.token (101) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 101:token: ", p), err)
+		}
+	}
+	return err
+}
+
 func (p *RemoveRequest) Equals(other *RemoveRequest) bool {
 	if p == other {
 		return true
@@ -3921,6 +4094,14 @@ func (p *RemoveRequest) Equals(other *RemoveRequest) bool {
 			return false
 		}
 		if (*p.Filter) != (*other.Filter) {
+			return false
+		}
+	}
+	if p.Token != other.Token {
+		if p.Token == nil || other.Token == nil {
+			return false
+		}
+		if (*p.Token) != (*other.Token) {
 			return false
 		}
 	}

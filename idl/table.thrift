@@ -98,6 +98,8 @@ struct PutRequest {
   3: optional SimpleCondition condition
   /** An addition: a condition in the filter language. */
   100: optional string filter
+  /** An addition: names the write, so that a repeat within ten minutes gets the first result. */
+  101: optional string token
 }
 
 /** The answer to a PutRequest. */
@@ -111,6 +113,8 @@ struct IncrementRequest {
   1: optional string tableName
   2: optional map<string, Datum> keys
   3: optional map<string, Datum> amounts
+  /** An addition, as in PutRequest. */
+  101: optional string token
 }
 
 /** The values after an increment. */
@@ -127,6 +131,8 @@ struct RemoveRequest {
   4: optional SimpleCondition condition
   /** An addition: a condition in the filter language. */
   100: optional string filter
+  /** An addition, as in PutRequest. */
+  101: optional string token
 }
 
 /** The answer to a RemoveRequest. */

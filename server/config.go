@@ -42,6 +42,8 @@ type Config struct {
 	// OIDCIssuers, separated by commas, are those that an organisation's admin may
 	// register for an app. The operator may register any.
 	OIDCIssuers string
+	// CORSOrigins, separated by commas, are the web sites whose pages may call the server, such as https://app.example.com. * is any.
+	CORSOrigins string
 	// RESTfulPut serves pre-signed URLs. Until it expires, one can write whatever its key can.
 	RESTfulPut bool
 	// MaxCalls is how many calls may run at once. Further ones are refused. The default is 4096.
@@ -151,6 +153,9 @@ func (c Config) Validate() error {
 		return errors.New("TLS needs both a certificate and its key")
 	case c.Backups.FileBytes > backup.MaxFileBytes/2:
 		return fmt.Errorf("a backup's files can hold at most %d MiB", backup.MaxFileBytes/2>>20)
+	}
+	if _, err := parseOrigins(c.CORSOrigins); err != nil {
+		return err
 	}
 	if _, err := c.places(); err != nil {
 		return err

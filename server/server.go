@@ -87,8 +87,10 @@ func Start(ctx context.Context, c Config) (_ *Server, err error) {
 
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
+	origins, _ := parseOrigins(s.config.CORSOrigins) // Start has validated them
 	for path, service := range api.Services() {
-		mux.Handle("POST "+path, s.front.thriftService(service))
+		mux.Handle("POST "+path, origins.wrap(s.front.thriftService(service)))
+		mux.HandleFunc("OPTIONS "+path, origins.servePreflight)
 	}
 	for _, route := range rest.Routes {
 		mux.Handle(route.Verb+" "+rest.Prefix+route.Path, s.front.signedRoute(route, 0))

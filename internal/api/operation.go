@@ -1,6 +1,8 @@
 package api
 
 import (
+	"strings"
+
 	"sds/idl"
 	"sds/internal/fault"
 	"sds/internal/gate"
@@ -14,6 +16,7 @@ func toOperation(r *idl.Request) (op operation, err error) {
 	if r == nil || r.CountSetFieldsRequest() != 1 {
 		return op, fault.Invalid.Errorf("exactly one request must be given")
 	}
+	var token *string
 	switch {
 	case r.GetRequest != nil:
 		in := r.GetRequest
@@ -21,22 +24,44 @@ func toOperation(r *idl.Request) (op operation, err error) {
 		op.Key, err = toRecord(in.Keys)
 	case r.PutRequest != nil:
 		in := r.PutRequest
-		op.Table, op.Action = in.GetTableName(), records.Put
+		op.Table, op.Action, token = in.GetTableName(), records.Put, in.Token
 		if op.Values, err = toRecord(in.Record); err == nil {
 			op.Condition, err = toCondition(in.Condition, in.GetFilter())
 		}
 	case r.IncrementRequest != nil:
 		in := r.IncrementRequest
-		op.Table, op.Action = in.GetTableName(), records.Increment
+		op.Table, op.Action, token = in.GetTableName(), records.Increment, in.Token
 		if op.Key, err = toRecord(in.Keys); err == nil {
 			op.Values, err = toRecord(in.Amounts)
 		}
 	default:
 		in := r.RemoveRequest
-		op.Table, op.Action, op.Attributes = in.GetTableName(), records.Remove, in.Attributes
+		op.Table, op.Action, op.Attributes, token = in.GetTableName(), records.Remove, in.Attributes, in.Token
 		if op.Key, err = toRecord(in.Keys); err == nil {
 			op.Condition, err = toCondition(in.Condition, in.GetFilter())
 		}
+	}
+	if err == nil && token != nil {
+		op.Token, err = *token, checkToken(*token)
+	}
+	return op, err
+}
+
+// A shorter token could not be unique, and a repeat of another request would be taken for this one.
+const minTokenBytes, maxTokenBytes = 16, 64
+
+func checkToken(token string) error {
+	if len(token) < minTokenBytes || len(token) > maxTokenBytes || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return fault.Invalid.Errorf("an idempotency token must be %d to %d ASCII characters without spaces", minTokenBytes, maxTokenBytes)
+	}
+	return nil
+}
+
+// withoutToken is toOperation for a call that cannot keep a receipt.
+func withoutToken(r *idl.Request) (operation, error) {
+	op, err := toOperation(r)
+	if err == nil && op.Token != "" {
+		err = fault.Invalid.Errorf("this call takes no idempotency token")
 	}
 	return op, err
 }

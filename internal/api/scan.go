@@ -64,7 +64,7 @@ func toBounds(startKey, stopKey map[string]*idl.Datum) (start, stop codec.Record
 func setAction(s *records.Scan, table string, action *idl.ScanAction) (err error) {
 	var op operation
 	if action.Request != nil {
-		if op, err = toOperation(action.Request); err != nil {
+		if op, err = withoutToken(action.Request); err != nil {
 			return err
 		}
 	}

@@ -50,7 +50,7 @@ func (c Caller) do(ctx context.Context, request *idl.Request) (wire.Result, erro
 }
 
 func (c Caller) putToRebuildIndex(ctx context.Context, in *idl.TableServicePutToRebuildIndexArgs) (wire.Result, error) {
-	op, err := toOperation(&idl.Request{PutRequest: in.Request})
+	op, err := withoutToken(&idl.Request{PutRequest: in.Request})
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (c Caller) putToRebuildIndex(ctx context.Context, in *idl.TableServicePutTo
 
 func (c Caller) realRemove(ctx context.Context, in *idl.TableServiceRealRemoveArgs) (wire.Result, error) {
 	table, ops, err := toOperations(in.RequestList, func(r *idl.RemoveRequest) (operation, error) {
-		return toOperation(&idl.Request{RemoveRequest: r})
+		return withoutToken(&idl.Request{RemoveRequest: r})
 	})
 	if err != nil {
 		return nil, err

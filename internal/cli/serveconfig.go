@@ -63,6 +63,7 @@ func (c *serveConfig) settings() []setting {
 		{"tls-gateway-ca", "tls.gateway_ca", "the PEM `FILE` of the CA that vouches for gateways", setText(&c.TLS.GatewayCAFile)},
 		{"master-key-file", "master_key_file", "encrypt stored secrets under the keys in this `FILE`, one a line (default the root secret)", setText(&c.masterKeyFile)},
 		{"oidc-issuers", "oidc_issuers", "the `URLs`, separated by commas, that admins may register as an app's issuer", setText(&c.OIDCIssuers)},
+		{"cors-origins", "cors_origins", "the `origins`, separated by commas, whose web pages may call the server, or *", setText(&c.CORSOrigins)},
 		{"restful-put", "restful_put", "serve pre-signed puts: `true` or false (default false)", setBool(&c.RESTfulPut)},
 		{"max-calls", "max_calls", "the `number` of calls that may run at once (default 4096)", setCount(&c.MaxCalls)},
 		{"quota-interval", "quota_interval", "the `duration` between rounds of measuring space and auto-scaling (default 15s)", setDuration(&c.QuotaInterval)},

@@ -49,8 +49,8 @@ type Change struct {
 	Op     Op
 	// Cells are in column order, from column 1. Values are not empty.
 	Cells []Cell
-	// Expires, with Replace, is the Unix millisecond from which the row reads as
-	// missing. Zero means never.
+	// Expires, with Replace or Insert, is the Unix millisecond from which the row reads as
+	// missing. Zero means never. A System row may then forget its version too.
 	Expires int64
 	Guard   Guard
 	Seen    Version
@@ -66,7 +66,7 @@ func Validate(changes []Change) error {
 		if len(group) < 2 || !bytes.HasPrefix(c.Key, group) {
 			return fmt.Errorf("row %.64x is outside the commit's entity group", c.Key)
 		}
-		if c.Op == Check && c.Guard != IfUnchanged || c.Expires != 0 && c.Op != Replace {
+		if c.Op == Check && c.Guard != IfUnchanged || c.Expires != 0 && c.Op != Replace && c.Op != Insert {
 			return fmt.Errorf("the change to row %.64x mixes settings that exclude each other", c.Key)
 		}
 		if err := c.checkOrder(); err != nil {

@@ -42,6 +42,9 @@ func (c Caller) open(ctx context.Context, table string, ops []records.Op) (recor
 		if err != nil {
 			return records.Table{}, itemError(i, len(ops), err)
 		}
+		if op.Token != "" { // so that nobody is given the result of another
+			op.Token += "\x00" + c.String()
+		}
 		adds, removes = adds || need&acl.Write != 0 && op.Action != records.Remove, removes || op.Action == records.Remove
 	}
 	return c.admit(ctx, a, adds, removes)

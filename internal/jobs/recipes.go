@@ -86,6 +86,7 @@ var recipes = map[catalog.JobKind]recipe{
 			{name: "settling", only: withVersions, run: (*work).settle},
 			{name: "outliving snapshots", only: withVersions, run: (*work).outliveSnapshots},
 			{name: "collecting", only: withVersions, run: (*work).collect},
+			{name: "outliving receipts", only: func(w *work) bool { return w.job.Erase }, run: (*work).outliveReceipts},
 			{name: "compacting", run: (*work).purge},
 			{name: "forgetting snapshots", only: func(w *work) bool { return w.job.Erase }, run: (*work).forgetSystemSnapshots},
 		},
@@ -222,6 +223,17 @@ func (w *work) admitPurge(ctx context.Context) error {
 	return w.waitFor(ctx, func(j *catalog.Job) bool {
 		return j.Kind == catalog.Purge && j.Number < w.job.Number &&
 			(j.State == catalog.Running || time.Since(j.Ended) < min(4*j.Ended.Sub(j.Due), time.Hour))
+	})
+}
+
+// outliveReceipts waits for those from before the job began, because they hold keys and results.
+func (w *work) outliveReceipts(ctx context.Context) (bool, error) {
+	return w.pass(ctx, func(ctx context.Context, cursor []byte) ([]byte, error) {
+		keeps, next, err := w.store.KeepsReceipts(ctx, w.table.ID, w.job.Due, cursor)
+		if keeps {
+			return cursor, errWaiting
+		}
+		return next, err
 	})
 }
 

@@ -75,6 +75,7 @@ type run struct {
 	// positions say up to where each table's log has been followed, and audited up to where the audit log has been copied.
 	positions map[string][]changelog.Position
 	audited   int
+	receipts  receiptMarks
 	frozen    time.Time
 	report    Report
 }
@@ -237,6 +238,9 @@ func (r *run) awaitReady(ctx context.Context) error {
 	if err := r.copyCatalog(ctx); err != nil {
 		return err
 	}
+	if err := r.eachTable(ctx, r.copyReceipts); err != nil {
+		return err
+	}
 	return r.closeIn(ctx)
 }
 
@@ -248,6 +252,9 @@ func (r *run) freeze(ctx context.Context) (err error) {
 	}
 	if err == nil {
 		err = r.eachTable(ctx, r.copyMarks)
+	}
+	if err == nil {
+		err = r.eachTable(ctx, r.copyReceipts)
 	}
 	if err == nil {
 		err = r.copyCatalog(ctx)

@@ -60,7 +60,7 @@ func (m mirror) span(ctx context.Context, storage engine.TableID, span engine.Sp
 			from.Storage = m.origin
 		}
 		for {
-			rows, more, err := m.source.rows(ctx, RowsRequest{keySet{place: from}, m.view, span.Low, span.High})
+			rows, more, err := m.source.rows(ctx, RowsRequest{keySet: keySet{place: from}, View: m.view, Low: span.Low, High: span.High})
 			if err != nil {
 				return err
 			}

@@ -66,6 +66,8 @@ type RowsRequest struct {
 	View view   `json:"view"`
 	Low  []byte `json:"low,omitempty"`
 	High []byte `json:"high,omitempty"`
+	// ExpiringAfter, if set, lets the rows of a span be left out unless they expire after that Unix millisecond.
+	ExpiringAfter int64 `json:"expiring_after,omitempty"`
 }
 
 // ChangesRequest asks about a stretch of each partition of a table's log.

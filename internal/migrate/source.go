@@ -32,6 +32,9 @@ func (s Source) Rows(ctx context.Context, in RowsRequest) ([]byte, error) {
 	var err error
 	if len(in.Keys) == 0 {
 		rows, more, err = reader.Scan(ctx, in.Storage, engine.Span{Family: in.Family, Low: in.Low, High: in.High, MaxRows: pageRows, MaxBytes: pageBytes})
+		if in.ExpiringAfter != 0 {
+			rows = expiringAfter(rows, in.ExpiringAfter)
+		}
 	} else {
 		rows, err = getSome(ctx, reader, in.keySet)
 		more = len(rows) < len(in.Keys)

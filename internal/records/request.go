@@ -38,6 +38,8 @@ type Op struct {
 	Attributes []string
 	// Condition guards a Put or Remove.
 	Condition Condition
+	// Token, if set, names the write among those of all callers, so that a repeat gets the first result.
+	Token string
 }
 
 // Condition holds if every part that is set holds. The zero Condition always does.

@@ -26,6 +26,7 @@ type step struct {
 	condition  *condition
 	upkeep     upkeep
 	result     Result
+	ticket
 	// unitsRead is the size of the record that a Get has found.
 	unitsRead int64
 }
@@ -46,7 +47,7 @@ func (s *step) removesRecord() bool { return s.action == Remove && s.cells == ni
 
 func (t Table) prepare(op Op) (s *step, err error) {
 	schema := t.entry.Schema
-	s = &step{schema: schema, writer: t.Writer, action: op.Action}
+	s = &step{schema: schema, writer: t.Writer, action: op.Action, ticket: ticket{op.Token, op.Condition}}
 	if op.Action == Put || op.Action == Rebuild {
 		s.key, err = schema.RowKey(op.Values)
 	} else {

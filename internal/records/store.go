@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"sds/internal/catalog"
 	"sds/internal/engine"
@@ -17,16 +18,18 @@ import (
 
 // Store serves the records of every table. It is safe for concurrent use.
 type Store struct {
-	engine  engine.Engine
-	catalog *catalog.Catalog
-	txns    *txn.Manager
-	queues  queues
-	kept    reminders
+	engine      engine.Engine
+	catalog     *catalog.Catalog
+	txns        *txn.Manager
+	queues      queues
+	kept        reminders
+	littered    litter
+	receiptLife time.Duration
 }
 
 // New returns a Store on the tables of c.
 func New(e engine.Engine, c *catalog.Catalog) *Store {
-	return &Store{engine: e, catalog: c, txns: txn.New(e)}
+	return &Store{engine: e, catalog: c, txns: txn.New(e), receiptLife: ReceiptLife}
 }
 
 // Transactions returns what the store makes its transactions with.
@@ -183,6 +186,9 @@ func CheckBatchSize(items int) error {
 
 func (t Table) prepareBatch(ops []Op) (steps []*step, err error) {
 	if err := CheckBatchSize(len(ops)); err != nil {
+		return nil, err
+	}
+	if err := checkTokens(ops); err != nil {
 		return nil, err
 	}
 	steps = make([]*step, len(ops))

@@ -117,12 +117,17 @@ func (s *Store) attemptTransaction(ctx context.Context, w *writing, lost int) er
 			return errCommitTooLarge
 		}
 	}
-	switch tooLarge := checkReplySize(steps); {
-	case tooLarge != nil:
-		return tooLarge
+	if err := checkReplySize(steps); err != nil {
+		return err
+	}
+	switch tx.Along = s.receiptChanges(w); {
 	case holds: // only a commit shows that no hold was broken
 	case !slices.ContainsFunc(writes, func(w txn.Write) bool { return w.Op != engine.Check }):
-		return confirmReads(ctx, plans, records > 1 && w.atomic && w.start == 0)
+		err := confirmReads(ctx, plans, records > 1 && w.atomic && w.start == 0)
+		if t := w.parts[0].table; err == nil && tx.Along != nil {
+			_, err = s.engine.Commit(ctx, t.ID, t.Epoch, tx.Along)
+		}
+		return err
 	case !w.parts[0].table.Transactions.Locks():
 		return tx.CommitUnlocked(ctx, writes)
 	}

@@ -52,6 +52,11 @@ func TestSnapshotIsolation(t *testing.T) {
 	b.refused(b.transact(second, b.in("t", put(two, "n", 0)), b.in("t", get(one))), fault.Conflict, "k=1")
 	b.must(b.transact(third, b.in("t", put(two, "n", 0))))
 
+	// A record may be both checked and written, but not written twice.
+	b.must(b.transact(b.begin(), b.in("t", get(one)), b.in("t", put(one, "n", 7)), b.in("t", get(one))))
+	b.has("t", one, 0, 7)
+	b.refused(b.transact(b.begin(), b.in("t", put(one, "n", 8)), b.in("t", get(one)), b.in("t", remove(one))), fault.Invalid, "item 3: an earlier item")
+
 	future := b.begin() + 1<<40
 	b.refused(b.transact(future, b.in("t", put(one, "n", 1))), fault.Invalid, "not the timestamp")
 	_, err := b.balance("t", one, future)

@@ -28,7 +28,8 @@ type writing struct {
 	// atomic has one failed condition stop all.
 	atomic bool
 	// start, if set, is the timestamp of the transaction that the steps end.
-	start txn.Timestamp
+	start    txn.Timestamp
+	receipts []*receipt
 }
 
 // part is the steps on one table, with their distinct keys in order.
@@ -38,7 +39,7 @@ type part struct {
 	keys  [][]byte
 }
 
-// add refuses a second step on one record.
+// add refuses a second step on one record. The gets that end a transaction only ask for a check, so they do not count.
 func (w *writing) add(t *catalog.Table, s *step) error {
 	i := slices.IndexFunc(w.parts, func(p part) bool { return p.table.ID == t.ID })
 	if i < 0 {
@@ -46,10 +47,12 @@ func (w *writing) add(t *catalog.Table, s *step) error {
 	}
 	p := &w.parts[i]
 	at, taken := slices.BinarySearchFunc(p.keys, s.key, bytes.Compare)
-	if taken {
+	if !taken {
+		p.keys = slices.Insert(p.keys, at, s.key)
+	} else if w.start == 0 || s.writes() && slices.ContainsFunc(p.steps, func(o *step) bool { return o.writes() && bytes.Equal(o.key, s.key) }) {
 		return fault.Invalid.Errorf("an earlier item is for record %s too", describeKey(t.Schema, s.key))
 	}
-	p.steps, p.keys = append(p.steps, s), slices.Insert(p.keys, at, s.key)
+	p.steps = append(p.steps, s)
 	return nil
 }
 
@@ -68,12 +71,20 @@ func (s *Store) run(ctx context.Context, w *writing) error {
 		return err
 	}
 	defer leave()
-	for lost, first := 0, &w.parts[0]; ; lost++ {
-		presumed := false
+	w.receipts = receiptsFor(w)
+	for lost := 0; len(w.parts) > 0; lost++ {
+		first, presumed := w.parts[0], false
 		if first.table.Transactions == catalog.Ordinary {
 			presumed, err = s.attemptCommit(ctx, w, lost == 0)
 		} else {
 			err = s.attemptTransaction(ctx, w, lost)
+		}
+		if len(w.receipts) > 0 && mayBeRepeat(err) {
+			found, failure := s.recall(ctx, w)
+			if found {
+				continue
+			}
+			err = cmp.Or(failure, err)
 		}
 		switch {
 		case err == nil:
@@ -91,6 +102,7 @@ func (s *Store) run(ctx context.Context, w *writing) error {
 			return err
 		}
 	}
+	return nil
 }
 
 // attemptCommit is one attempt at writing to an ordinary table.
@@ -99,8 +111,8 @@ func (s *Store) attemptCommit(ctx context.Context, w *writing, hopeful bool) (pr
 	if err = p.run(ctx); err == nil {
 		err = p.collect(ctx, w.atomic && !p.held(), w.atomic && len(p.keys) > 1)
 	}
-	if err == nil && len(p.changes) > 0 {
-		err = s.txns.CommitPlain(ctx, p.table.ID, p.table.Epoch, p.changes, p.notes)
+	if err == nil && len(p.changes)+len(w.receipts) > 0 {
+		err = s.txns.CommitPlain(ctx, p.table.ID, p.table.Epoch, append(p.changes, s.receiptChanges(w)...), p.notes)
 	}
 	return p.presumes, err
 }

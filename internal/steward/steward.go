@@ -18,6 +18,7 @@ import (
 	"sds/internal/fault"
 	"sds/internal/gate"
 	"sds/internal/meta"
+	"sds/internal/records"
 	"sds/internal/throttle"
 )
 
@@ -33,6 +34,7 @@ const (
 type Parts struct {
 	Catalog     *catalog.Catalog
 	Gate        *gate.Gate
+	Store       *records.Store
 	Throttle    *throttle.Throttle
 	Coordinator coord.Coordinator
 	Logger      *slog.Logger
@@ -52,6 +54,7 @@ func Start(p Parts, interval time.Duration) *Steward {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Steward{Parts: p, interval: interval, stop: stop}
 	s.running.Go(func() { s.every(ctx, s.purgeThinned) })
+	s.running.Go(func() { s.every(ctx, s.Store.SweepReceipts) })
 	s.running.Go(func() {
 		for s.lead(ctx); s.rest(ctx); {
 			s.lead(ctx)

@@ -16,6 +16,8 @@ import (
 // Settled does, and commits only if the rows that it changes or checks are still as it has read them.
 type Tx struct {
 	engine.Reader
+	// Along are changes to system rows in the group of the lowest record. They are made at the commit point, under their own guards.
+	Along   []engine.Change
 	manager *Manager
 	// common is what all its locks have alike.
 	common lock
@@ -86,7 +88,7 @@ func (tx *Tx) Commit(ctx context.Context, writes []Write) error {
 	if err := tx.readRest(ctx, writes); err != nil {
 		return err
 	}
-	t := &transaction{Manager: tx.manager, id: tx.common.transaction, groups: tx.arrange(writes)}
+	t := &transaction{Manager: tx.manager, id: tx.common.transaction, groups: tx.arrange(writes), along: tx.Along}
 	tx.held = nil
 	return t.await(ctx, t.decide(ctx))
 }
@@ -112,7 +114,7 @@ func (tx *Tx) CommitUnlocked(ctx context.Context, writes []Write) error {
 			plain[i] = r.change(w.Op, w.Cells, w.Expires)
 		}
 	}
-	return tx.manager.CommitPlain(ctx, writes[0].Table, writes[0].Epoch, plain, notes)
+	return tx.manager.CommitPlain(ctx, writes[0].Table, writes[0].Epoch, append(plain, tx.Along...), notes)
 }
 
 // CommitPlain is the engine's Commit, with notes for some of the changes, by their places in the list.

@@ -16,6 +16,7 @@ type transaction struct {
 	*Manager
 	id     uint64
 	groups []*group
+	along  []engine.Change
 	ts     Timestamp
 }
 
@@ -32,7 +33,7 @@ func (t *transaction) decide(ctx context.Context) (err error) {
 	if err != nil {
 		return harmless(err)
 	}
-	changes := t.finishingAll(primary.rows, t.ts)
+	changes := append(t.finishingAll(primary.rows, t.ts), t.along...)
 	if len(secondaries) > 0 {
 		marker := packed.Writer(nil).Numbers(uint64(t.ts))
 		for _, g := range secondaries {

@@ -71,14 +71,16 @@ type Result struct {
 // cut short, or retries are off, the results come with the error: an operation
 // whose Err is [ErrThrottled] was not run. Repeat only those, not the batch.
 func (t *Table) Batch(ctx context.Context, ops ...Op) ([]Result, error) {
-	return t.batchInParts(ctx, ops, func(a access, items []*idl.BatchRequestItem) ([]Result, error) {
-		r, err := call[idl.TableServicePartialAllowedBatchResult](ctx, t.client, tableMethod("partialAllowedBatch", a),
-			&idl.TableServicePartialAllowedBatchArgs{Request: &idl.BatchRequest{Items: items}})
-		if err != nil {
-			return nil, err
-		}
-		return batchResults(a, len(items), r.Success)
-	})
+	return t.batchInParts(ctx, ops, t.sendPartial)
+}
+
+func (t *Table) sendPartial(ctx context.Context, items []*idl.BatchRequestItem, a access, tokens *tokens) ([]Result, error) {
+	r, err := call[idl.TableServicePartialAllowedBatchResult](ctx, t.client, tableMethod("partialAllowedBatch", a).with(tokens),
+		&idl.TableServicePartialAllowedBatchArgs{Request: &idl.BatchRequest{Items: items}})
+	if err != nil {
+		return nil, err
+	}
+	return batchResults(a, len(items), r.Success)
 }
 
 // ConditionalBatch runs puts and removes, each under its own conditions, and
@@ -87,9 +89,9 @@ func (t *Table) Batch(ctx context.Context, ops ...Op) ([]Result, error) {
 func (t *Table) ConditionalBatch(ctx context.Context, ops ...Op) ([]Result, error) {
 	// The server admits this call whole or not at all, so halving finds a size that the quota has room for.
 	size := len(ops)
-	return t.batchInParts(ctx, ops, func(a access, items []*idl.BatchRequestItem) ([]Result, error) {
+	return t.batchInParts(ctx, ops, func(ctx context.Context, items []*idl.BatchRequestItem, a access, tokens *tokens) ([]Result, error) {
 		for size = min(size, len(items)); ; size = (size + 1) / 2 {
-			m := tableMethod("batchCheckAndMutate", a)
+			m := tableMethod("batchCheckAndMutate", a).with(tokens)
 			m.impatient = size > 1 && t.client.maxAttempts > 1
 			r, err := call[idl.TableServiceBatchCheckAndMutateResult](ctx, t.client, m,
 				&idl.TableServiceBatchCheckAndMutateArgs{Request: &idl.BatchRequest{Items: items[:size]}})
@@ -103,19 +105,25 @@ func (t *Table) ConditionalBatch(ctx context.Context, ops ...Op) ([]Result, erro
 	})
 }
 
-// batchInParts hands send the operations that have not run, until none is left.
-// Send returns the results of one or more that lead, or else an error.
-func (t *Table) batchInParts(ctx context.Context, ops []Op, send func(access, []*idl.BatchRequestItem) ([]Result, error)) ([]Result, error) {
+// partSender returns the results of one or more items that lead, or else an error.
+type partSender func(context.Context, []*idl.BatchRequestItem, access, *tokens) ([]Result, error)
+
+func (t *Table) batchInParts(ctx context.Context, ops []Op, send partSender) ([]Result, error) {
 	request, a, err := batchRequest(t, ops)
 	if err != nil || len(ops) == 0 {
 		return nil, err
 	}
-	results, waiting := make([]Result, len(ops)), make([]int, len(ops))
+	return t.sendInParts(ctx, request.Items, a, tokensIfNeeded(requestsOf(request.Items)...), send)
+}
+
+// sendInParts hands send the items that have not run, until none is left.
+func (t *Table) sendInParts(ctx context.Context, items []*idl.BatchRequestItem, a access, tokens *tokens, send partSender) ([]Result, error) {
+	results, waiting := make([]Result, len(items)), make([]int, len(items))
 	for i := range waiting {
 		waiting[i] = i
 	}
 	for pace := newPacer(ctx); len(waiting) > 0; {
-		part, err := send(a, mapSlice(waiting, func(i int) *idl.BatchRequestItem { return request.Items[i] }))
+		part, err := send(ctx, mapSlice(waiting, func(i int) *idl.BatchRequestItem { return items[i] }), a, tokens)
 		if part == nil {
 			return cutShort(results, waiting, err)
 		}
@@ -132,7 +140,7 @@ func (t *Table) batchInParts(ctx context.Context, ops []Op, send func(access, []
 			break
 		}
 		if refusal := results[waiting[0]].Err; !pace.awaitQuota(ctx, retryAfter(refusal)) {
-			return cutShort(results, waiting, gaveUp(ctx, refusal))
+			return cutShort(results, waiting, tokens.verdict(gaveUp(ctx, refusal)))
 		}
 	}
 	return results, batchFailure(results)
@@ -162,7 +170,8 @@ func (t *Table) GroupBatch(ctx context.Context, ops ...Op) ([]Result, error) {
 	if err != nil || len(ops) == 0 {
 		return nil, err
 	}
-	r, err := call[idl.TableServiceGroupBatchResult](ctx, t.client, tableMethod("groupBatch", a), &idl.TableServiceGroupBatchArgs{Request: request})
+	r, err := call[idl.TableServiceGroupBatchResult](ctx, t.client, tableMethod("groupBatch", a).with(newTokens(requestsOf(request.Items)...)),
+		&idl.TableServiceGroupBatchArgs{Request: request})
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +185,8 @@ func (c *Client) AtomicBatch(ctx context.Context, ops ...Op) ([]Result, error) {
 	if err != nil || len(ops) == 0 {
 		return nil, err
 	}
-	r, err := call[idl.TableServiceAtomicBatchResult](ctx, c, tableMethod("atomicBatch", a), &idl.TableServiceAtomicBatchArgs{Request: request})
+	r, err := call[idl.TableServiceAtomicBatchResult](ctx, c, tableMethod("atomicBatch", a).with(newTokens(requestsOf(request.Items)...)),
+		&idl.TableServiceAtomicBatchArgs{Request: request})
 	if err != nil {
 		return nil, err
 	}

@@ -36,6 +36,7 @@ type method struct {
 	impatient bool
 	// maxReply, if set, takes the place of maxReplyBytes.
 	maxReply int64
+	tokens   *tokens
 }
 
 func thriftMethod(path, name string, a access) method {
@@ -47,6 +48,11 @@ func adminMethod(name string, a access) method { return thriftMethod(idl.ADMIN_S
 
 func (m method) withoutTable() method {
 	m.noTable = true
+	return m
+}
+
+func (m method) with(t *tokens) method {
+	m.tokens = t
 	return m
 }
 
@@ -73,7 +79,13 @@ func call[R any, P interface {
 		result = new(R)
 		return decodeReply(ctx, m, answer, P(result))
 	})
-	return result, err
+	switch {
+	case m.tokens.withdraw(err):
+		return call[R, P](ctx, c, m, args)
+	case m.impatient && errors.Is(err, ErrThrottled):
+		return result, err
+	}
+	return result, m.tokens.verdict(err)
 }
 
 func encodeCall(ctx context.Context, m method, args thrift.TStruct) ([]byte, error) {

@@ -53,7 +53,7 @@ var (
 	// ErrJobFailed reports a job that failed or was cancelled.
 	ErrJobFailed = errors.New("job failed")
 	// ErrOutcomeUnknown reports a write that may have been applied, or may still
-	// be. The Client has not sent it again.
+	// be. The Client has sent it again only if a token made that safe.
 	ErrOutcomeUnknown = errors.New("outcome unknown")
 )
 

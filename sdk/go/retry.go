@@ -33,10 +33,13 @@ func (c *Client) retry(ctx context.Context, m method, attempt func(context.Conte
 	}
 	var previous error
 	for pace, failures := newPacer(ctx), 0; ; {
-		err := attempt(ctx)
+		if m.tokens.doubted() && !m.tokens.cover() {
+			return m.tokens.doubt
+		}
+		err := c.attempt(ctx, m, attempt)
 		again := false
 		switch {
-		case err == nil || !canRetry(m.access, err):
+		case err == nil || !canRetry(m, err):
 			return err
 		case previous != nil && ctx.Err() != nil && errors.Is(err, ctx.Err()):
 			return gaveUp(ctx, previous) // it says more than an attempt that was cut short
@@ -57,6 +60,19 @@ func (c *Client) retry(ctx context.Context, m method, attempt func(context.Conte
 		}
 		previous = err
 	}
+}
+
+// attempt leaves time to repeat a write that has tokens, in case its reply never comes.
+func (c *Client) attempt(ctx context.Context, m method, run func(context.Context) error) error {
+	began := time.Now()
+	if deadline, _ := ctx.Deadline(); m.tokens.cover() && c.maxAttempts > 1 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, max(deadline.Sub(began)/2, c.timeout/3))
+		defer cancel()
+	}
+	err := run(ctx)
+	m.tokens.note(err, began)
+	return err
 }
 
 // pacer makes jittered pauses that double.
@@ -101,7 +117,7 @@ func retryAfter(err error) time.Duration {
 	return orEmpty(e).RetryAfter
 }
 
-func canRetry(a access, err error) bool {
+func canRetry(m method, err error) bool {
 	if e, ok := errors.AsType[*ServerError](err); ok && idl.ErrorCode(e.Code) == idl.ErrorCode_CLOCK_TOO_SKEWED {
 		return true
 	}
@@ -109,7 +125,7 @@ func canRetry(a access, err error) bool {
 		return false // safe, but waiting does not mend a certificate
 	}
 	if errors.Is(err, ErrOutcomeUnknown) || errors.Is(err, ErrInternal) {
-		return a == reads
+		return m.access == reads || m.tokens.cover()
 	}
 	return errors.Is(err, ErrUnavailable) || errors.Is(err, ErrThrottled)
 }

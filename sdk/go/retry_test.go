@@ -22,7 +22,7 @@ import (
 
 var plusFive = map[string]int64{"quantity": 5}
 
-func TestIncrementWhoseReplyIsLost(t *testing.T) {
+func TestAPlainPutWhoseReplyIsLostIsNotRepeated(t *testing.T) {
 	p, ctx := startProxy(t), t.Context()
 	for _, httpClient := range []*http.Client{nil, {Transport: new(http.Transport)}} {
 		for _, loss := range []mishap{dropReply, cutReply} {
@@ -31,7 +31,7 @@ func TestIncrementWhoseReplyIsLost(t *testing.T) {
 			// The put leaves a used connection, the only kind on which net/http repeats requests.
 			must(t, table.Put(ctx, order(1, "quantity", 40)))
 			p.play(loss)
-			_, err := table.Increment(ctx, key(1), plusFive)
+			err := table.Put(ctx, order(1, "quantity", 45))
 			wantError(t, err, sds.ErrOutcomeUnknown)
 			wantEqual(t, errors.Is(err, sds.ErrUnavailable), false)
 			wantEqual(t, p.count(), 1)

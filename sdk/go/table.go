@@ -56,7 +56,8 @@ func (t *Table) Put(ctx context.Context, record any, conditions ...Condition) er
 	if err != nil {
 		return err
 	}
-	r, err := call[idl.TableServicePutResult](ctx, t.client, tableMethod("put", writes), &idl.TableServicePutArgs{Request: request})
+	r, err := call[idl.TableServicePutResult](ctx, t.client, tableMethod("put", writes).with(tokensIfNeeded(&idl.Request{PutRequest: request})),
+		&idl.TableServicePutArgs{Request: request})
 	if err != nil {
 		return err
 	}
@@ -79,7 +80,8 @@ func (t *Table) remove(ctx context.Context, key any, attributes []string, condit
 	if err != nil {
 		return err
 	}
-	r, err := call[idl.TableServiceRemoveResult](ctx, t.client, tableMethod("remove", writes), &idl.TableServiceRemoveArgs{Request: request})
+	r, err := call[idl.TableServiceRemoveResult](ctx, t.client, tableMethod("remove", writes).with(tokensIfNeeded(&idl.Request{RemoveRequest: request})),
+		&idl.TableServiceRemoveArgs{Request: request})
 	if err != nil {
 		return err
 	}
@@ -108,7 +110,8 @@ func (t *Table) Increment(ctx context.Context, key any, amounts map[string]int64
 	if err != nil {
 		return nil, err
 	}
-	r, err := call[idl.TableServiceIncrementResult](ctx, t.client, tableMethod("increment", writes), &idl.TableServiceIncrementArgs{Request: request})
+	r, err := call[idl.TableServiceIncrementResult](ctx, t.client, tableMethod("increment", writes).with(newTokens(&idl.Request{IncrementRequest: request})),
+		&idl.TableServiceIncrementArgs{Request: request})
 	if err != nil {
 		return nil, err
 	}

@@ -77,7 +77,7 @@ func (tx *Tx) commit(ctx context.Context) error {
 	request := &idl.BatchRequest{Items: mapSlice(items, func(item txItem) *idl.BatchRequestItem {
 		return &idl.BatchRequestItem{Action: &item.action, Request: item.request}
 	})}
-	r, err := call[idl.TableServiceTransactionCommitResult](ctx, tx.client, tableMethod("transactionCommit", a),
+	r, err := call[idl.TableServiceTransactionCommitResult](ctx, tx.client, tableMethod("transactionCommit", a).with(newTokens(requestsOf(request.Items)...)),
 		&idl.TableServiceTransactionCommitArgs{Transaction: tx.start, Request: request})
 	if err != nil {
 		return err

@@ -163,11 +163,11 @@ func TestTransactRepeatsOnlyConflicts(t *testing.T) {
 		want        error
 		runs, total int
 	}{
-		{dropReply, sds.ErrOutcomeUnknown, 1, 1},
-		{status(http.StatusBadGateway), sds.ErrOutcomeUnknown, 1, 1},
-		{unavailable(idl.SNAPSHOT_TOO_OLD), sds.ErrSnapshotTooOld, 1, 1},
-		{unavailable("busy"), sds.ErrTableUnavailable, 1, 1},
-		{unavailable(idl.WRITE_CONFLICT), nil, 2, 2},
+		{dropReply, nil, 1, 1},
+		{status(http.StatusBadGateway), nil, 1, 2},
+		{unavailable(idl.SNAPSHOT_TOO_OLD), sds.ErrSnapshotTooOld, 1, 2},
+		{unavailable("busy"), sds.ErrTableUnavailable, 1, 2},
+		{unavailable(idl.WRITE_CONFLICT), nil, 2, 3},
 	} {
 		p.play(pass, c.commit)
 		runs := 0

@@ -87,7 +87,7 @@ func (c *commit) removal(change *engine.Change) *pb.MutationProto {
 }
 
 // puts writes the head and the cells. HBase discards the cells of an expiring
-// row on time, and the head of a guarded one later, because it holds the stamp.
+// row on time, and the head of a guarded record or entry later, because it holds the stamp.
 func (c *commit) puts(change *engine.Change, tombstoneLife time.Duration) []*pb.MutationProto {
 	if change.Op == engine.Check || change.Op == engine.Delete && change.Guard == engine.Dependent {
 		return nil
@@ -107,7 +107,7 @@ func (c *commit) puts(change *engine.Change, tombstoneLife time.Duration) []*pb.
 	switch {
 	case change.Op != engine.Delete && change.Expires == 0:
 		return []*pb.MutationProto{c.mutation(pb.MutationProto_PUT, change, values)}
-	case change.Guard == engine.Dependent:
+	case change.Guard == engine.Dependent, change.Family == engine.System && change.Op != engine.Delete:
 		return []*pb.MutationProto{expiring(values, 0)}
 	case len(values) == 1:
 		return []*pb.MutationProto{expiring(values, tombstoneLife)}

@@ -1,0 +1,52 @@
+package migrate
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"sds/internal/catalog"
+	"sds/internal/engine"
+	"sds/internal/records"
+)
+
+// receiptOverlap is how much later than a newer receipt an older one may land.
+const receiptOverlap = time.Minute
+
+// receiptMarks hold the latest expiry among the receipts that have been copied.
+type receiptMarks struct{ sync.Map } // engine.TableID → int64
+
+// copyReceipts lets the target recognise the repeat of a write to the source. A second call copies only the newer ones.
+func (r *run) copyReceipts(ctx context.Context, t *catalog.Table) error {
+	mark, _ := r.receipts.LoadOrStore(t.ID, int64(0))
+	latest, system := mark.(int64), place{t.ID, engine.System}
+	request := RowsRequest{keySet: keySet{place: system}, View: stored, ExpiringAfter: max(latest-receiptOverlap.Milliseconds(), 1)}
+	for more := true; more; {
+		rows, further, err := r.source.rows(ctx, request)
+		if err != nil {
+			return err
+		}
+		if more = further; more {
+			request.Low = engine.Span{}.After(rows[len(rows)-1].Key).Low
+		}
+		rows = slices.DeleteFunc(rows, func(row engine.Row) bool { return len(row.Cells) == 0 || !records.IsReceipt(row.Key) })
+		for _, row := range rows {
+			latest = max(latest, row.Expires)
+		}
+		if err := (mirror{run: r, epoch: r.epoch}).write(ctx, system, rows); err != nil {
+			return err
+		}
+	}
+	r.receipts.Store(t.ID, latest)
+	return nil
+}
+
+// expiringAfter keeps the rows that do, and the last, behind which the next page starts.
+func expiringAfter(rows []engine.Row, limit int64) []engine.Row {
+	if len(rows) == 0 {
+		return nil
+	}
+	last := rows[len(rows)-1]
+	return append(slices.DeleteFunc(rows[:len(rows)-1], func(r engine.Row) bool { return r.Expires <= limit }), last)
+}
