@@ -1,0 +1,2 @@
+/** The Java client of SDS. Start with {@link sds.Client}. */
+package sds;

@@ -1,0 +1,38 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Sds;
+
+use Sds\Exception\InvalidException;
+
+/** Selects records in key order. Without arguments it reads the whole table. */
+final class Query
+{
+    /**
+     * @param array<array-key, mixed> $prefix the leading attributes of the key, or all of them
+     * @param array<array-key, mixed> $start included. Like stop, it follows the direction and may leave out the prefix.
+     * @param array<array-key, mixed> $stop excluded if it is a whole key; a shorter one includes everything under it
+     * @param ?list<string> $attributes
+     */
+    public function __construct(
+        public readonly ?string $index = null,
+        public readonly array $prefix = [],
+        public readonly array $start = [],
+        public readonly array $stop = [],
+        public readonly bool $reverse = false,
+        public readonly ?Filter $filter = null,
+        public readonly ?array $attributes = null,
+        public readonly int $limit = PHP_INT_MAX,
+        public readonly int $pageSize = 1000,
+    ) {
+        if ($pageSize < 1 || $limit < 0) {
+            throw new InvalidException('the page size must be positive, and the limit not negative');
+        }
+        foreach ($prefix as $name => $value) {
+            if (($start[$name] ?? $value) !== $value || ($stop[$name] ?? $value) !== $value) {
+                throw new InvalidException("a bound and the prefix differ in attribute \"$name\"");
+            }
+        }
+    }
+}
