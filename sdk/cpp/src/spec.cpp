@@ -43,7 +43,7 @@ void make_room(const char* kind, const Added& added, const Names& dropped, Place
     if ((... || places.contains(name))) throw ExistsError("the table already has the " + quoted(kind, name));
   }
   for (const std::string& name : dropped) {
-    if ((... + places.erase(name)) == 0) throw NotFoundError("the table has no " + quoted(kind, name));
+    if ((... + places.erase(name)) == 0) throw InvalidError("the table has no " + quoted(kind, name));
   }
 }
 

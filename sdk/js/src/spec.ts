@@ -1,5 +1,5 @@
 // The definition of a table.
-import { ExistsError, InvalidError, NotFoundError } from "./errors.js";
+import { ExistsError, InvalidError } from "./errors.js";
 import * as idl from "./idl.gen.js";
 import { names } from "./operations.js";
 
@@ -86,7 +86,7 @@ function edit<T>(kind: string, added: Named<T> = {}, dropped: readonly string[] 
     if (places.some((place) => place.has(name))) throw new ExistsError(`the table already has the ${kind} "${name}"`);
   }
   for (const name of names(dropped) ?? []) {
-    if (!places.some((place) => place.delete(name))) throw new NotFoundError(`the table has no ${kind} "${name}"`);
+    if (!places.some((place) => place.delete(name))) throw new InvalidError(`the table has no ${kind} "${name}"`);
   }
   return Object.entries(added);
 }

@@ -7,7 +7,6 @@ namespace Sds\Internal;
 use Sds\Desc;
 use Sds\Exception\ExistsException;
 use Sds\Exception\InvalidException;
-use Sds\Exception\NotFoundException;
 use Sds\Idl;
 use Sds\Idl\DataType;
 use Sds\Idl\EntityGroupSpec;
@@ -83,7 +82,7 @@ final class Specs
             throw new ExistsException("the table already has the $kind \"$name\"");
         }
         if (($name = array_key_first(array_diff_key(array_flip($dropped), $present))) !== null) {
-            throw new NotFoundException("the table has no $kind \"$name\"");
+            throw new InvalidException("the table has no $kind \"$name\"");
         }
         return array_diff_key($present, array_flip($dropped)) + $added;
     }

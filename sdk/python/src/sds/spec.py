@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from .errors import ExistsError, InvalidError, NotFoundError
+from .errors import ExistsError, InvalidError
 from .idl.schema import ttypes as wire
 from .idl.table.ttypes import DataType
 from .operations import names
@@ -107,7 +107,7 @@ def _from_group(group: Any) -> dict[str, Any]:
 def _drop(kind: str, dropped: Sequence[str], *places: dict[str, Any]) -> None:
     for name in names(dropped) or []:
         if all(place.pop(name, None) is None for place in places):
-            raise NotFoundError(f"the table has no {kind} {name!r}")
+            raise InvalidError(f"the table has no {kind} {name!r}")
 
 
 def _check_new(kind: str, added: Mapping[str, object], *places: dict[str, Any]) -> None:

@@ -95,7 +95,7 @@ public final class TableChange {
 
     private static void drop(String kind, String name, Map<?, ?>... places) {
         if (Arrays.stream(places).filter(Objects::nonNull).allMatch(place -> place.remove(name) == null)) {
-            throw new SdsException.NotFound("the table has no " + kind + " \"" + name + "\"");
+            throw new SdsException.Invalid("the table has no " + kind + " \"" + name + "\"");
         }
     }
 }
