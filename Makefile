@@ -55,7 +55,7 @@ test-data:
 	$(call on_engines,go test -count=1 -tags realdata -run RealData ./test/e2e)
 
 test-sdks:
-	$(call on_engines,go test -count=1 -tags sdks ./test/published)
+	$(call on_engines,go test -count=1 -tags sdks -timeout 30m -parallel 4 ./test/sdks ./test/published)
 
 test-faults:
 	go test -count=1 -tags faults -skip '$(SKIP_FAULTS)' -timeout 20m -p 1 ./test/faults ./test/formats
@@ -87,8 +87,10 @@ bench:
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	golangci-lint run ./...
-	shellcheck .ci/run idl/generate.sh test/published/lint.sh
+	shellcheck .ci/run idl/generate.sh sdk/*.sh test/published/lint.sh test/sdks/drivers/install.sh
 	test/published/lint.sh
+	sdk/lint.sh
 
 generate:
 	idl/generate.sh
+	sdk/generate.sh

@@ -15,7 +15,7 @@
   </properties>
 
   <dependencies>
-    <!-- The last release that the generated code compiles against. -->
+    <!-- Code from the Thrift compiler 0.17 does not compile against later releases. -->
     <dependency>
       <groupId>org.apache.thrift</groupId>
       <artifactId>libthrift</artifactId>
@@ -50,6 +50,18 @@
             <configuration><sources><source>src/generated/java</source></sources></configuration>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-checkstyle-plugin</artifactId>
+        <version>3.6.0</version>
+        <configuration>
+          <configLocation>google_checks.xml</configLocation>
+          <sourceDirectories>
+            <sourceDirectory>src/main/java</sourceDirectory>
+            <sourceDirectory>../../test/sdks/drivers/java</sourceDirectory>
+          </sourceDirectories>
+          <violationSeverity>warning</violationSeverity>
+        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>

@@ -98,7 +98,9 @@ func (d *driver) run(step object) {
 		Error, Message string
 		Heap           float64
 	}
-	if err := cmp.Or(d.in.Encode(step), d.out.Decode(&answer)); err != nil {
+	sent := maps.Clone(step)
+	delete(sent, "want")
+	if err := cmp.Or(d.in.Encode(sent), d.out.Decode(&answer)); err != nil {
 		d.t.Fatalf("%s: the driver gave %v at %s", d.sdk.name, err, show(step))
 	}
 	want, wanted := step["want"]

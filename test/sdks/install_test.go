@@ -40,7 +40,7 @@ var (
 	all     = []*sdk{
 		{name: "cpp", folder: "cpp", language: "cpp", exampleFile: "example.cpp", driver: "build/driver", example: "build/example"},
 		{name: "php", folder: "php", language: "php", exampleFile: "example.php", driver: "php driver.php", example: "php example.php"},
-		{name: "java", folder: "java", language: "java", exampleFile: "Example.java", driver: "java -Xmx48m -Xmn8m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp .:jars/* Driver", example: "java -cp .:jars/* Example"},
+		{name: "java", folder: "java", language: "java", exampleFile: "Example.java", driver: "java -Xms48m -Xmx48m -XX:+AlwaysPreTouch -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp .:jars/* Driver", example: "java -cp .:jars/* Example"},
 		{name: "python", folder: "python", language: "python", exampleFile: "example.py", driver: "venv/bin/python driver.py", example: "venv/bin/python example.py"},
 		{name: "go", folder: "go", language: "go", exampleFile: "example/main.go", driver: "./driver", example: "example/example"},
 		node, browser,

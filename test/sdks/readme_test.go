@@ -90,7 +90,7 @@ func TestAPageOfAnotherOriginIsRefused(t *testing.T) {
 func TestTheCommandInstallsFromAGitURL(t *testing.T) {
 	home := t.TempDir()
 	run(t, home, nil, "git", "clone", "--quiet", publish(t, workingFiles(t)), "clone")
-	run(t, filepath.Join(home, "clone"), []string{"GOBIN=" + home}, "go", "install", "-trimpath", "./cmd/sds")
+	run(t, filepath.Join(home, "clone"), []string{"GOBIN=" + home}, "go", "install", "./cmd/sds")
 	must(0, os.Rename(filepath.Join(home, "clone", "examples"), filepath.Join(home, "examples")))
 	must(0, os.RemoveAll(filepath.Join(home, "clone")))
 

@@ -4,7 +4,9 @@
 
 namespace sds {
 
-std::vector<Result> detail::run_atomic(Rpc& rpc, Items items, const std::function<void(idl::TableServiceClient&, idl::BatchResult&, const idl::BatchRequest&)>& call) {
+std::vector<Result> detail::run_atomic(
+    Rpc& rpc, Items items,
+    const std::function<void(idl::TableServiceClient&, idl::BatchResult&, const idl::BatchRequest&)>& call) {
   if (items.empty()) return {};
   const idl::BatchRequest request = to_batch(std::move(items));
   idl::BatchResult reply;
@@ -12,7 +14,8 @@ std::vector<Result> detail::run_atomic(Rpc& rpc, Items items, const std::functio
   std::vector<Result> results;
   for (const auto& item : reply.items) {
     if (!results.emplace_back(to_result(item)).held) {
-      throw ConditionFailedError("the condition of operation " + std::to_string(results.size()) + " did not hold, and nothing was written");
+      throw ConditionFailedError("the condition of operation " + std::to_string(results.size()) +
+                                 " did not hold, and nothing was written");
     }
   }
   return results;
@@ -21,7 +24,9 @@ std::vector<Result> detail::run_atomic(Rpc& rpc, Items items, const std::functio
 std::vector<Result> detail::send_part(Rpc& rpc, Items items, Access access, bool conditional) {
   const idl::BatchRequest request = to_batch(std::move(items));
   idl::BatchResult reply;
-  rpc.table(access, [&](auto& t) { conditional ? t.batchCheckAndMutate(reply = {}, request) : t.partialAllowedBatch(reply = {}, request); });
+  rpc.table(access, [&](auto& t) {
+    conditional ? t.batchCheckAndMutate(reply = {}, request) : t.partialAllowedBatch(reply = {}, request);
+  });
   std::vector<Result> results;
   for (const auto& item : reply.items) {
     if (!item.success) {
@@ -41,14 +46,17 @@ std::vector<Result> Table::batch(const std::vector<Operation>& operations) const
   std::vector<Result> results;
   try {
     for (const auto began = detail::Clock::now(); !waiting.empty();) {
-      if (detail::Clock::now() - began > detail::repeat_window) throw ThrottledError("the quota has held the batch back for five minutes");
+      if (detail::Clock::now() - began > detail::repeat_window)
+        throw ThrottledError("the quota has held the batch back for five minutes");
       const auto part = detail::send_part(*rpc_, waiting, access, conditional);
       results.insert(results.end(), part.begin(), part.end());
       waiting.erase(waiting.begin(), waiting.begin() + std::min(std::ssize(part), std::ssize(waiting)));
     }
   } catch (const Error& error) {
     if (results.empty() || access == detail::Access::Read) throw;
-    throw OutcomeUnknownError("the first " + std::to_string(results.size()) + " operations have run, and others may have: " + error.what(), error.details());
+    throw OutcomeUnknownError(
+        "the first " + std::to_string(results.size()) + " operations have run, and others may have: " + error.what(),
+        error.details());
   }
   return results;
 }

@@ -10,12 +10,14 @@ namespace {
 constexpr std::size_t max_operations = 100;
 
 bool may_be_one_write(const Error& error) {
-  return dynamic_cast<const TooLargeError*>(&error) != nullptr || dynamic_cast<const InvalidError*>(&error) != nullptr || dynamic_cast<const ExistsError*>(&error) != nullptr;
+  return dynamic_cast<const TooLargeError*>(&error) != nullptr ||
+         dynamic_cast<const InvalidError*>(&error) != nullptr || dynamic_cast<const ExistsError*>(&error) != nullptr;
 }
 
 }  // namespace
 
-BulkWriter::BulkWriter(std::shared_ptr<detail::Rpc> rpc, std::string table) : rpc_(std::move(rpc)), table_(std::move(table)) {}
+BulkWriter::BulkWriter(std::shared_ptr<detail::Rpc> rpc, std::string table)
+    : rpc_(std::move(rpc)), table_(std::move(table)) {}
 
 void BulkWriter::put(Record record) { add(Put{std::move(record)}); }
 
@@ -37,7 +39,8 @@ void BulkWriter::flush() {
   for (std::size_t size = max_operations; !pending_.empty();) {
     size = std::min(size, pending_.size());
     detail::Items items;
-    for (const Write& write : std::span(pending_).first(size)) items.push_back(detail::to_item(table_, write.operation, write.token));
+    for (const Write& write : std::span(pending_).first(size))
+      items.push_back(detail::to_item(table_, write.operation, write.token));
     try {
       const auto done = detail::send_part(*rpc_, std::move(items), detail::Access::WriteWithTokens, false);
       pending_.erase(pending_.begin(), pending_.begin() + std::min(std::ssize(done), std::ssize(pending_)));

@@ -22,7 +22,8 @@ std::string literal(const Value& value) {
   if (const auto* integer = std::get_if<std::int64_t>(&value)) return std::to_string(*integer);
   if (const auto* number = std::get_if<double>(&value); number != nullptr && std::isfinite(*number)) {
     std::array<char, 32> digits{};
-    return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), *number, std::chars_format::scientific).ptr};
+    return {digits.data(),
+            std::to_chars(digits.data(), digits.data() + digits.size(), *number, std::chars_format::scientific).ptr};
   }
   throw InvalidError("an argument of a filter must be a bool, a finite number or a string");
 }
@@ -51,7 +52,8 @@ Filter where(std::string_view expression, const std::vector<Value>& arguments) {
     expression.remove_prefix(token.size());
   }
   if (places != arguments.size()) {
-    throw InvalidError("the filter has " + std::to_string(places) + " placeholders (?) but " + std::to_string(arguments.size()) + " arguments");
+    throw InvalidError("the filter has " + std::to_string(places) + " placeholders (?) but " +
+                       std::to_string(arguments.size()) + " arguments");
   }
   return filter;
 }
@@ -61,7 +63,9 @@ std::string quote_name(std::string_view attribute) { return enclose('[', attribu
 std::optional<idl::SimpleCondition> detail::to_simple(const Condition& condition) {
   using idl::OperatorType;
   // In the order of Operator. The protocol has the stored value on the right.
-  constexpr std::array mirrored{OperatorType::EQUAL, OperatorType::NOT_EQUAL, OperatorType::GREATER, OperatorType::GREATER_OR_EQUAL, OperatorType::LESS, OperatorType::LESS_OR_EQUAL};
+  constexpr std::array mirrored{OperatorType::EQUAL,   OperatorType::NOT_EQUAL,
+                                OperatorType::GREATER, OperatorType::GREATER_OR_EQUAL,
+                                OperatorType::LESS,    OperatorType::LESS_OR_EQUAL};
   idl::SimpleCondition simple;
   if (const auto* compare = std::get_if<Compare>(&condition)) {
     simple.__set_operator_(mirrored.at(static_cast<std::size_t>(compare->op)));

@@ -30,10 +30,12 @@ Config read_profile(const std::string& name) {
     std::ifstream file(path);
     const auto profiles = file ? nlohmann::json::parse(file) : nlohmann::json::object();
     if (!profiles.contains(name)) {
-      throw UnauthenticatedError("no key: there is no profile \"" + name + "\" in " + path + "; set SDS_KEY_ID and SDS_SECRET");
+      throw UnauthenticatedError("no key: there is no profile \"" + name + "\" in " + path +
+                                 "; set SDS_KEY_ID and SDS_SECRET");
     }
     const auto& saved = profiles[name];
-    return {saved.value("endpoint", Config().endpoint), saved.value("key_id", ""), saved.value("secret", ""), saved.value("ca_file", "")};
+    return {saved.value("endpoint", Config().endpoint), saved.value("key_id", ""), saved.value("secret", ""),
+            saved.value("ca_file", "")};
   } catch (const nlohmann::json::exception&) {  // its message would quote the secrets
     throw InvalidError("cannot read the profiles in " + path + ": it is not a JSON object of profiles");
   }
@@ -42,10 +44,12 @@ Config read_profile(const std::string& name) {
 }  // namespace
 
 Config Config::load(std::string profile) {
-  if (env("SDS_KEY_ID").empty() != env("SDS_SECRET").empty()) throw InvalidError("set both SDS_KEY_ID and SDS_SECRET, or neither");
+  if (env("SDS_KEY_ID").empty() != env("SDS_SECRET").empty())
+    throw InvalidError("set both SDS_KEY_ID and SDS_SECRET, or neither");
   if (profile.empty()) profile = env("SDS_PROFILE", env("SDS_KEY_ID").empty() ? "default" : "");
   const Config saved = profile.empty() ? Config() : read_profile(profile);
-  return {env("SDS_ENDPOINT", saved.endpoint), env("SDS_KEY_ID", saved.key_id), env("SDS_SECRET", saved.secret), env("SDS_CA_FILE", saved.ca_file)};
+  return {env("SDS_ENDPOINT", saved.endpoint), env("SDS_KEY_ID", saved.key_id), env("SDS_SECRET", saved.secret),
+          env("SDS_CA_FILE", saved.ca_file)};
 }
 
 }  // namespace sds

@@ -56,8 +56,9 @@ long number(CURL* curl, const char* name) { return std::strtol(header(curl, name
 /// Reads the statuses with which a proxy turns a request away.
 long code_of(long status) {
   static const std::map<long, long> codes{
-      {400, idl::ErrorCode::BAD_REQUEST},      {401, idl::ErrorCode::INVALID_AUTH},      {403, idl::ErrorCode::ACCESS_DENIED},
-      {412, idl::ErrorCode::CLOCK_TOO_SKEWED}, {413, idl::ErrorCode::REQUEST_TOO_LARGE}, {429, idl::ErrorCode::THROUGHPUT_EXCEED},
+      {400, idl::ErrorCode::BAD_REQUEST},       {401, idl::ErrorCode::INVALID_AUTH},
+      {403, idl::ErrorCode::ACCESS_DENIED},     {412, idl::ErrorCode::CLOCK_TOO_SKEWED},
+      {413, idl::ErrorCode::REQUEST_TOO_LARGE}, {429, idl::ErrorCode::THROUGHPUT_EXCEED},
   };
   return codes.contains(status) ? codes.at(status) : 0;
 }
@@ -75,7 +76,8 @@ Http::Http(Config config) : config_(std::move(config)) {
   if (!std::regex_match(config_.endpoint, std::regex(R"(https?://[^/?#@\s]+)"))) {
     throw InvalidError("the endpoint must be an http or https URL without a path or a user");
   }
-  if (config_.key_id.empty() || config_.secret.empty() || std::ranges::any_of(config_.key_id, [](char c) { return c <= ' ' || c > '~'; })) {
+  if (config_.key_id.empty() || config_.secret.empty() ||
+      std::ranges::any_of(config_.key_id, [](char c) { return c <= ' ' || c > '~'; })) {
     throw InvalidError("a key needs an id of printable ASCII characters, and a secret");
   }
 }
@@ -106,10 +108,12 @@ Http::Handle Http::take_handle() {
 
 std::string Http::post(const std::string& path, std::string_view body, Millis limit) {
   if (body.size() > max_request_bytes) {
-    throw TooLargeError("the request has " + std::to_string(body.size()) + " bytes; the limit is " + std::to_string(max_request_bytes));
+    throw TooLargeError("the request has " + std::to_string(body.size()) + " bytes; the limit is " +
+                        std::to_string(max_request_bytes));
   }
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(nullptr, curl_slist_free_all);
-  for (const std::string& line : sign(path, body, limit)) headers.reset(curl_slist_append(headers.release(), line.c_str()));
+  for (const std::string& line : sign(path, body, limit))
+    headers.reset(curl_slist_append(headers.release(), line.c_str()));
   std::string_view unsent = body;
   std::string reply;
   Handle handle = take_handle();
@@ -121,7 +125,9 @@ std::string Http::post(const std::string& path, std::string_view body, Millis li
   curl_easy_setopt(curl, CURLOPT_READDATA, &unsent);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply);
   if (const CURLcode outcome = curl_easy_perform(curl); outcome != CURLE_OK) {
-    const std::string cause = config_.endpoint + ": " + (outcome == CURLE_SEND_FAIL_REWIND ? "the connection broke" : curl_easy_strerror(outcome));
+    const std::string cause =
+        config_.endpoint + ": " +
+        (outcome == CURLE_SEND_FAIL_REWIND ? "the connection broke" : curl_easy_strerror(outcome));
     if (unsent.size() < body.size()) throw OutcomeUnknownError("no answer from " + cause);
     if (outcome == CURLE_SSL_CACERT_BADFILE) throw InvalidError("cannot read the CA file " + config_.ca_file);
     if (outcome == CURLE_PEER_FAILED_VERIFICATION) throw UntrustedError("cannot trust " + cause);
@@ -147,10 +153,13 @@ std::vector<std::string> Http::sign(const std::string& path, std::string_view bo
   std::string text = std::string("POST\n\n") + content_type + "\n\n";
   for (const std::string& line : headers) text += line + "\n";
   text += path;
-  HMAC(EVP_sha256(), config_.secret.data(), static_cast<int>(config_.secret.size()), bytes_of(text), text.size(), digest.data(), nullptr);
+  HMAC(EVP_sha256(), config_.secret.data(), static_cast<int>(config_.secret.size()), bytes_of(text), text.size(),
+       digest.data(), nullptr);
   std::array<unsigned char, 2 * sizeof(Digest)> base64{};
-  const std::string signature(base64.begin(), base64.begin() + EVP_EncodeBlock(base64.data(), digest.data(), sizeof(Digest)));
-  headers.insert(headers.end(), {"Authorization: SDS-HMAC-SHA256 " + config_.key_id + ":" + signature, std::string("Content-Type: ") + content_type, "Expect:"});
+  const std::string signature(base64.begin(),
+                              base64.begin() + EVP_EncodeBlock(base64.data(), digest.data(), sizeof(Digest)));
+  headers.insert(headers.end(), {"Authorization: SDS-HMAC-SHA256 " + config_.key_id + ":" + signature,
+                                 std::string("Content-Type: ") + content_type, "Expect:"});
   return headers;
 }
 
@@ -171,7 +180,8 @@ void Http::refuse(void* handle, long status, const std::string& reply) {
     refusal.retryAfterMs = 1000 * static_cast<int>(std::clamp(number(handle, "Retry-After"), 0L, 86'400L));
     raise(refusal);
   }
-  if (status >= 300 && status < 500) throw UnsupportedError(config_.endpoint + " does not answer like an SDS server: " + message);
+  if (status >= 300 && status < 500)
+    throw UnsupportedError(config_.endpoint + " does not answer like an SDS server: " + message);
   throw OutcomeUnknownError(message);
 }
 

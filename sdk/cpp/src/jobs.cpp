@@ -10,19 +10,23 @@ Job Client::wait_for_job(const std::string& table, int number) const {
   for (detail::Pacer pacer(10, 500);; pacer.pause()) {
     std::vector<idl::Job> jobs;
     admin([&](auto& a) { a.listJobs(jobs, table); });
-    const auto job = std::find_if(jobs.begin(), jobs.end(), [&](const idl::Job& listed) { return listed.number == number; });
+    const auto job =
+        std::find_if(jobs.begin(), jobs.end(), [&](const idl::Job& listed) { return listed.number == number; });
     if (job == jobs.end()) throw NotFoundError("table \"" + table + "\" has no job " + std::to_string(number));
     if (job->state == idl::JobState::DONE) return {number, job->records, job->faults, job->findings};
     if (job->state != idl::JobState::RUNNING) throw JobFailedError(job->cause);
     auto state = idl::TableState::ENABLED;
-    if (job->kind != idl::JobKind::SNAPSHOT && job->kind != idl::JobKind::BACKUP) admin([&](auto& a) { state = a.getTableState(table); });
+    if (job->kind != idl::JobKind::SNAPSHOT && job->kind != idl::JobKind::BACKUP)
+      admin([&](auto& a) { state = a.getTableState(table); });
     if (state == idl::TableState::DISABLED) {
-      throw TableUnavailableError("job " + std::to_string(number) + " is paused until table \"" + table + "\" is enabled");
+      throw TableUnavailableError("job " + std::to_string(number) + " is paused until table \"" + table +
+                                  "\" is enabled");
     }
   }
 }
 
-Job Client::finish(const std::string& table, const std::function<void(idl::AdminServiceClient&, idl::Job&)>& start) const {
+Job Client::finish(const std::string& table,
+                   const std::function<void(idl::AdminServiceClient&, idl::Job&)>& start) const {
   idl::Job job;
   admin([&](auto& a) { start(a, job); });
   return wait_for_job(table, job.number);

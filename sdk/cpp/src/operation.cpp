@@ -25,7 +25,8 @@ Request guarded(Request request, const Condition& condition) {
 bool is_conditional(const Operation& op) {
   const auto* put = std::get_if<Put>(&op);
   const auto* remove = std::get_if<Remove>(&op);
-  return (put != nullptr && !std::holds_alternative<Always>(put->condition)) || (remove != nullptr && !std::holds_alternative<Always>(remove->condition));
+  return (put != nullptr && !std::holds_alternative<Always>(put->condition)) ||
+         (remove != nullptr && !std::holds_alternative<Always>(remove->condition));
 }
 
 bool needs_token(const Operation& op) { return std::holds_alternative<Increment>(op) || is_conditional(op); }
@@ -75,7 +76,8 @@ Items to_items(const TableOperations& ops) {
 }
 
 Access access_of(const Items& items, bool with_tokens) {
-  if (std::ranges::all_of(items, [](const auto& item) { return item.action == idl::BatchOp::GET; })) return Access::Read;
+  if (std::ranges::all_of(items, [](const auto& item) { return item.action == idl::BatchOp::GET; }))
+    return Access::Read;
   return with_tokens ? Access::WriteWithTokens : Access::Write;
 }
 

@@ -37,11 +37,13 @@ bool is(const Error& error) {
 
 Access access_by_name(const std::string& method) {
   const auto reads = {"get", "list", "find", "describe", "read", "count", "query", "verifyBackup"};
-  return std::ranges::any_of(reads, [&](const char* verb) { return method.starts_with(verb); }) ? Access::Read : Access::Write;
+  return std::ranges::any_of(reads, [&](const char* verb) { return method.starts_with(verb); }) ? Access::Read
+                                                                                                : Access::Write;
 }
 
 bool was_turned_away(const Error& error) {
-  return (is<UnavailableError, ThrottledError>(error) && !is<UntrustedError>(error)) || error.details().code == idl::ErrorCode::CLOCK_TOO_SKEWED;
+  return (is<UnavailableError, ThrottledError>(error) && !is<UntrustedError>(error)) ||
+         error.details().code == idl::ErrorCode::CLOCK_TOO_SKEWED;
 }
 
 /// Takes the error that is being handled. Once a copy of a write may have landed, only a conflict shows that none has.
@@ -57,7 +59,9 @@ bool was_turned_away(const Error& error) {
 
 Millis Pacer::next(Millis least) {
   thread_local std::minstd_rand random(std::random_device{}());
-  const auto between = [](Millis low, Millis high) { return Millis(std::uniform_int_distribution(low.count(), high.count())(random)); };
+  const auto between = [](Millis low, Millis high) {
+    return Millis(std::uniform_int_distribution(low.count(), high.count())(random));
+  };
   // A quota saves up only one second, so longer pauses than it asks for would waste it.
   const Millis limit = least > Millis(0) ? std::min(ceiling_, Millis(400)) : ceiling_;
   ceiling_ = std::min(2 * ceiling_, most_);
@@ -102,7 +106,8 @@ void Rpc::attempt(const std::string& path, const Call& call, Millis limit, std::
   } catch (const apache::thrift::TException& e) {
     if (method.empty()) throw InvalidError(std::string("cannot encode the request: ") + e.what());
     const auto* refusal = dynamic_cast<const TApplicationException*>(&e);
-    if (refusal != nullptr && refusal->getType() == TApplicationException::UNKNOWN_METHOD) throw UnsupportedError("the server does not offer " + method);
+    if (refusal != nullptr && refusal->getType() == TApplicationException::UNKNOWN_METHOD)
+      throw UnsupportedError("the server does not offer " + method);
     throw OutcomeUnknownError(std::string("cannot read the reply: ") + e.what());
   }
 }
@@ -127,7 +132,8 @@ void Rpc::retry(const std::string& path, const Call& call, std::optional<Access>
       failures += is<ThrottledError>(error) ? 0 : 1;
       const Millis pause = pacer.next(error.details().retry_after);
       const bool again = unanswered ? kind != Access::Write : was_turned_away(error);
-      if (!again || std::max(failures, 1) >= max_attempts_ || spent() + pause > allowed - least_attempt) give_up(error, doubted);
+      if (!again || std::max(failures, 1) >= max_attempts_ || spent() + pause > allowed - least_attempt)
+        give_up(error, doubted);
       std::this_thread::sleep_for(pause);
     }
   }

@@ -20,8 +20,10 @@ detail::Datums bound(const Record& prefix, Record given) {
 /// One run of a query, a page at a time.
 class Scan {
  public:
-  Scan(std::shared_ptr<detail::Rpc> rpc, const std::string& table, const Query& query) : rpc_(std::move(rpc)), left_(query.limit) {
-    if (query.page_size < 1 || query.limit < 0) throw InvalidError("the page size must be positive, and the limit not negative");
+  Scan(std::shared_ptr<detail::Rpc> rpc, const std::string& table, const Query& query)
+      : rpc_(std::move(rpc)), left_(query.limit) {
+    if (query.page_size < 1 || query.limit < 0)
+      throw InvalidError("the page size must be positive, and the limit not negative");
     request.__set_tableName(table);
     request.__set_indexName(query.index);
     request.__set_startKey(bound(query.prefix, query.start));
@@ -62,7 +64,8 @@ class Scan {
 
 }  // namespace
 
-Sequence<Record> detail::scan_records(std::shared_ptr<Rpc> rpc, const std::string& table, const Query& query, std::optional<std::int64_t> snapshot) {
+Sequence<Record> detail::scan_records(std::shared_ptr<Rpc> rpc, const std::string& table, const Query& query,
+                                      std::optional<std::int64_t> snapshot) {
   Scan scan(std::move(rpc), table, query);
   if (snapshot) scan.request.startKey[snapshot_attribute] = to_datum(*snapshot);
   return Sequence<Record>([scan = std::move(scan), at = std::size_t{0}]() mutable -> std::optional<Record> {
@@ -73,7 +76,9 @@ Sequence<Record> detail::scan_records(std::shared_ptr<Rpc> rpc, const std::strin
   });
 }
 
-Sequence<Record> Table::scan(const Query& query) const { return detail::scan_records(rpc_, name_, query, std::nullopt); }
+Sequence<Record> Table::scan(const Query& query) const {
+  return detail::scan_records(rpc_, name_, query, std::nullopt);
+}
 
 Page Table::scan_page(const Query& query) const {
   Scan scan(rpc_, name_, query);

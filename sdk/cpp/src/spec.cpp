@@ -71,8 +71,10 @@ idl::TableSpec apply_change(idl::TableSchema schema, const TableChange& change) 
   make_room("attribute", change.add_attributes, change.drop_attributes, schema.attributes);
   make_room("index", change.add_indexes, change.drop_indexes, schema.secondaryIndexes, schema.globalSecondaryIndexes);
   make_room("stream", change.add_streams, change.drop_streams, schema.streams);
-  schema.__isset.attributes = schema.__isset.secondaryIndexes = schema.__isset.globalSecondaryIndexes = schema.__isset.streams = true;
-  for (const auto& [name, type] : change.add_attributes) schema.attributes[name] = static_cast<idl::DataType::type>(type);
+  schema.__isset.attributes = schema.__isset.secondaryIndexes = schema.__isset.globalSecondaryIndexes =
+      schema.__isset.streams = true;
+  for (const auto& [name, type] : change.add_attributes)
+    schema.attributes[name] = static_cast<idl::DataType::type>(type);
   for (const auto& [name, index] : change.add_indexes) add_index(schema, name, index);
   for (const auto& [name, stream] : change.add_streams) {
     auto& wire = schema.streams[name];
@@ -82,7 +84,8 @@ idl::TableSpec apply_change(idl::TableSchema schema, const TableChange& change) 
   }
   if (change.enable_transactions) schema.__set_enableTransaction(true);
   if (change.ttl) {
-    if (change.ttl->count() < 0 || change.ttl->count() > std::numeric_limits<int>::max()) throw InvalidError("the TTL is out of range; zero is for ever");
+    if (change.ttl->count() < 0 || change.ttl->count() > std::numeric_limits<int>::max())
+      throw InvalidError("the TTL is out of range; zero is for ever");
     schema.__set_ttl(static_cast<int>(change.ttl->count()));
   }
   idl::TableSpec spec;
@@ -98,7 +101,13 @@ idl::TableSpec to_wire(const TableSpec& spec) {
   if (const auto group = to_group(spec.group, spec.hashed)) schema.__set_entityGroup(*group);
   schema.__set_primaryIndex(to_key(spec.primary));
   schema.__set_preSplits(spec.pre_splits);
-  return apply_change(std::move(schema), {.add_attributes = spec.attributes, .add_indexes = spec.indexes, .add_streams = spec.streams, .enable_transactions = spec.transactional, .ttl = spec.ttl, .read_units = spec.read_units, .write_units = spec.write_units});
+  return apply_change(std::move(schema), {.add_attributes = spec.attributes,
+                                          .add_indexes = spec.indexes,
+                                          .add_streams = spec.streams,
+                                          .enable_transactions = spec.transactional,
+                                          .ttl = spec.ttl,
+                                          .read_units = spec.read_units,
+                                          .write_units = spec.write_units});
 }
 
 TableSpec from_wire(const idl::TableSpec& wire) {
@@ -118,9 +127,15 @@ TableSpec from_wire(const idl::TableSpec& wire) {
     spec.indexes[name] = {from_key(x.indexSchema), static_cast<IndexKind>(x.consistencyMode), x.projections, x.unique};
   }
   for (const auto& [name, x] : schema.globalSecondaryIndexes) {
-    spec.indexes[name] = {from_key(x.indexPrimaryKey), IndexKind::Global, x.projections, x.unique, from_key(x.indexEntityGroup.attributes), is_hashed(x.indexEntityGroup)};
+    spec.indexes[name] = {from_key(x.indexPrimaryKey),
+                          IndexKind::Global,
+                          x.projections,
+                          x.unique,
+                          from_key(x.indexEntityGroup.attributes),
+                          is_hashed(x.indexEntityGroup)};
   }
-  for (const auto& [name, s] : schema.streams) spec.streams[name] = {static_cast<StreamView>(s.viewType), s.attributes, std::chrono::seconds(s.retention)};
+  for (const auto& [name, s] : schema.streams)
+    spec.streams[name] = {static_cast<StreamView>(s.viewType), s.attributes, std::chrono::seconds(s.retention)};
   return spec;
 }
 

@@ -27,7 +27,8 @@ Positions offsets(const std::vector<idl::TopicPartitionState>& states) {
 
 template <class Payload>
 Change change_of(const Payload& payload, bool deleted) {
-  return {detail::from_datums(payload.record), deleted, decltype(Change::time)(detail::Millis(payload.timestamp)), payload.sequence};
+  return {detail::from_datums(payload.record), deleted, decltype(Change::time)(detail::Millis(payload.timestamp)),
+          payload.sequence};
 }
 
 Change to_change(const idl::StreamMessage& message) {
@@ -62,13 +63,16 @@ idl::ReadStreamResult read_page(detail::StreamPlace& place, detail::Millis wait)
   place.rpc->admin([&](auto& a) { a.readStream(page = {}, request); });
   // Every partition needs a position before the first delivery, or resuming would leave some out.
   place.at = offsets(page.positions);
-  for (const auto& message : page.messages) place.at[message.partitionId] = std::min(place.at[message.partitionId], message.offset);
+  for (const auto& message : page.messages)
+    place.at[message.partitionId] = std::min(place.at[message.partitionId], message.offset);
   return page;
 }
 
 /// Asks enough after each page.
-Sequence<Change> changes(std::shared_ptr<detail::StreamPlace> place, detail::Millis wait, std::function<bool(const Positions&)> enough) {
-  return Sequence<Change>([place = std::move(place), wait, enough = std::move(enough), page = idl::ReadStreamResult(), next = std::size_t{0}]() mutable -> std::optional<Change> {
+Sequence<Change> changes(std::shared_ptr<detail::StreamPlace> place, detail::Millis wait,
+                         std::function<bool(const Positions&)> enough) {
+  return Sequence<Change>([place = std::move(place), wait, enough = std::move(enough), page = idl::ReadStreamResult(),
+                           next = std::size_t{0}]() mutable -> std::optional<Change> {
     for (; next == page.messages.size(); next = 0) {
       if (!page.positions.empty() && enough(place->at = offsets(page.positions))) return std::nullopt;
       page = read_page(*place, wait);
@@ -84,7 +88,8 @@ Sequence<Change> changes(std::shared_ptr<detail::StreamPlace> place, detail::Mil
 }  // namespace
 
 StreamReader::StreamReader(std::shared_ptr<detail::Rpc> rpc, std::string table, std::string name, Positions positions)
-    : place_(std::make_shared<detail::StreamPlace>(detail::StreamPlace{std::move(rpc), std::move(table), std::move(name), std::move(positions)})) {}
+    : place_(std::make_shared<detail::StreamPlace>(
+          detail::StreamPlace{std::move(rpc), std::move(table), std::move(name), std::move(positions)})) {}
 
 Positions StreamReader::positions() const { return place_->at; }
 
@@ -97,7 +102,8 @@ Sequence<Change> StreamReader::catch_up() {
 }
 
 Sequence<Change> StreamReader::follow(std::stop_token stop) {
-  return changes(place_, std::min(max_wait, place_->rpc->timeout() / 2), [stop = std::move(stop)](const Positions&) { return stop.stop_requested(); });
+  return changes(place_, std::min(max_wait, place_->rpc->timeout() / 2),
+                 [stop = std::move(stop)](const Positions&) { return stop.stop_requested(); });
 }
 
 }  // namespace sds

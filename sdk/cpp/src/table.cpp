@@ -25,7 +25,8 @@ void Table::write(const Operation& operation) const {
   idl::PutResult put;
   idl::RemoveResult removal;
   rpc_->table(token ? detail::Access::WriteWithTokens : detail::Access::Write, [&](auto& t) {
-    item.action == idl::BatchOp::PUT ? t.put(put, item.request.putRequest) : t.remove(removal, item.request.removeRequest);
+    item.action == idl::BatchOp::PUT ? t.put(put, item.request.putRequest)
+                                     : t.remove(removal, item.request.removeRequest);
   });
   if (!put.success && !removal.success) throw ConditionFailedError("the condition did not hold");
 }
@@ -41,6 +42,8 @@ Amounts Table::increment(Record key, Amounts amounts) const {
 
 BulkWriter Table::bulk_writer() const { return {rpc_, name_}; }
 
-StreamReader Table::stream(std::string name, Positions positions) const { return {rpc_, name_, std::move(name), std::move(positions)}; }
+StreamReader Table::stream(std::string name, Positions positions) const {
+  return {rpc_, name_, std::move(name), std::move(positions)};
+}
 
 }  // namespace sds

@@ -24,7 +24,8 @@ std::optional<Record> Transaction::get(const Table& table, Record key, Names att
   check_unwritten();
   const auto item = detail::to_item(table.name(), Get{std::move(key), std::move(attributes)}, "");
   idl::GetResult result;
-  rpc_->table(detail::Access::Read, [&](auto& t) { t.transactionGet(result = {}, named(start_), item.request.getRequest); });
+  rpc_->table(detail::Access::Read,
+              [&](auto& t) { t.transactionGet(result = {}, named(start_), item.request.getRequest); });
   return detail::found(result);
 }
 
@@ -59,7 +60,9 @@ void Transaction::check_unwritten() const {
 
 void Transaction::commit() {
   writes_.insert(writes_.end(), checks_.begin(), checks_.end());
-  detail::run_atomic(*rpc_, detail::to_items(writes_), [&](auto& t, auto& reply, const auto& request) { t.transactionCommit(reply, named(start_), request); });
+  detail::run_atomic(*rpc_, detail::to_items(writes_), [&](auto& t, auto& reply, const auto& request) {
+    t.transactionCommit(reply, named(start_), request);
+  });
 }
 
 std::vector<Result> Client::atomic_batch(const TableOperations& operations) const {

@@ -51,20 +51,22 @@ idl::Datum to_datum(const Value& value) {
   datum.__isset.value = true;
   idl::Value& v = datum.value;
   // Each gets the widest type of its kind, which the server narrows if nothing is lost.
-  datum.__set_type(std::visit(
-      Overloaded{
-          [&](bool x) { return v.__set_boolValue(x), DataType::BOOL; },
-          [&](std::int64_t x) { return v.__set_int64Value(x), DataType::INT64; },
-          [&](double x) { return v.__set_doubleValue(x), DataType::DOUBLE; },
-          [&](const std::string& x) { return v.__set_stringValue(x), DataType::STRING; },
-          [&](const Bytes& x) { return v.__set_binaryValue(copy_as<std::string>(x)), DataType::BINARY; },
-          [&](const Set<bool>& x) { return v.__set_boolSetValue(x), DataType::BOOL_SET; },
-          [&](const Set<std::int64_t>& x) { return v.__set_int64SetValue(x), DataType::INT64_SET; },
-          [&](const Set<double>& x) { return v.__set_doubleSetValue(x), DataType::DOUBLE_SET; },
-          [&](const Set<std::string>& x) { return v.__set_stringSetValue(x), DataType::STRING_SET; },
-          [&](const Set<Bytes>& x) { return v.__set_binarySetValue(copy_each_as<std::string>(x)), DataType::BINARY_SET; },
-      },
-      value));
+  datum.__set_type(
+      std::visit(Overloaded{
+                     [&](bool x) { return v.__set_boolValue(x), DataType::BOOL; },
+                     [&](std::int64_t x) { return v.__set_int64Value(x), DataType::INT64; },
+                     [&](double x) { return v.__set_doubleValue(x), DataType::DOUBLE; },
+                     [&](const std::string& x) { return v.__set_stringValue(x), DataType::STRING; },
+                     [&](const Bytes& x) { return v.__set_binaryValue(copy_as<std::string>(x)), DataType::BINARY; },
+                     [&](const Set<bool>& x) { return v.__set_boolSetValue(x), DataType::BOOL_SET; },
+                     [&](const Set<std::int64_t>& x) { return v.__set_int64SetValue(x), DataType::INT64_SET; },
+                     [&](const Set<double>& x) { return v.__set_doubleSetValue(x), DataType::DOUBLE_SET; },
+                     [&](const Set<std::string>& x) { return v.__set_stringSetValue(x), DataType::STRING_SET; },
+                     [&](const Set<Bytes>& x) {
+                       return v.__set_binarySetValue(copy_each_as<std::string>(x)), DataType::BINARY_SET;
+                     },
+                 },
+                 value));
   return datum;
 }
 

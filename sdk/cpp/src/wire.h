@@ -45,10 +45,13 @@ std::optional<Record> found(const idl::GetResult& result);
 Result to_result(const idl::BatchResultItem& item);
 
 /// Runs an atomic call, unless there are no items.
-std::vector<Result> run_atomic(Rpc& rpc, Items items, const std::function<void(idl::TableServiceClient&, idl::BatchResult&, const idl::BatchRequest&)>& call);
+std::vector<Result> run_atomic(
+    Rpc& rpc, Items items,
+    const std::function<void(idl::TableServiceClient&, idl::BatchResult&, const idl::BatchRequest&)>& call);
 /// Returns the results of at least the first item, and waits for the quota if that is not all.
 std::vector<Result> send_part(Rpc& rpc, Items items, Access access, bool conditional);
 
-Sequence<Record> scan_records(std::shared_ptr<Rpc> rpc, const std::string& table, const Query& query, std::optional<std::int64_t> snapshot);
+Sequence<Record> scan_records(std::shared_ptr<Rpc> rpc, const std::string& table, const Query& query,
+                              std::optional<std::int64_t> snapshot);
 
 }  // namespace sds::detail

@@ -38,10 +38,15 @@ for (const s of all("structs")) {
   const fields = s.fields.map((f) => `${doc(f, "  ")}  ${f.name}?: ${spell(typeOf(f))};\n`);
   print(`${doc(s)}export interface ${s.name} {\n${fields.join("")}}`);
 }
-print(`export const structs: Record<string, Layout> = {\n${all("structs").map((s) => `  ${s.name}: ${layout(s.fields)},\n`).join("")}};`);
+print(
+  `export const structs: Record<string, Layout> = {\n${all("structs")
+    .map((s) => `  ${s.name}: ${layout(s.fields)},\n`)
+    .join("")}};`,
+);
 for (const service of all("services").filter((s) => s.extends)) {
   const methods = [...all("services").find((s) => !s.extends).functions, ...service.functions];
-  const signature = (m) => `${doc(m, "  ")}  ${m.name}: { args: { ${m.arguments.map((a) => `${a.name}?: ${spell(typeOf(a))}`).join("; ")} }; result: ${spell(resultOf(m))} };\n`;
+  const signature = (m) =>
+    `${doc(m, "  ")}  ${m.name}: { args: { ${m.arguments.map((a) => `${a.name}?: ${spell(typeOf(a))}`).join("; ")} }; result: ${spell(resultOf(m))} };\n`;
   print(`export interface ${service.name} {\n${methods.map(signature).join("")}}`);
   const entry = (m) => `  ${m.name}: [${layout(m.arguments)}, ${JSON.stringify(resultOf(m))}],\n`;
   print(`export const ${service.name}: Record<keyof ${service.name}, Method> = {\n${methods.map(entry).join("")}};`);

@@ -5,8 +5,15 @@ import { accessOf, isConditional, needsToken, toItem, toResult, type Operation, 
 import { pacer, REPEAT_MS, sleep, type Access, type Rpc } from "./rpc.js";
 
 /** Returns the results of at least the first item, and waits for the quota if that is not all. */
-export async function sendPart(rpc: Rpc, items: BatchRequestItem[], access: Access, conditional = false): Promise<Result[]> {
-  const { items: answers = [] } = await rpc.table(access, conditional ? "batchCheckAndMutate" : "partialAllowedBatch", { request: { items } });
+export async function sendPart(
+  rpc: Rpc,
+  items: BatchRequestItem[],
+  access: Access,
+  conditional = false,
+): Promise<Result[]> {
+  const { items: answers = [] } = await rpc.table(access, conditional ? "batchCheckAndMutate" : "partialAllowedBatch", {
+    request: { items },
+  });
   const refused = answers.findIndex((answer) => !answer.success);
   if (refused < 0) return answers.map(toResult);
   await sleep(pacer()(Math.min(answers[refused]?.serviceException?.retryAfterMs ?? 0, 500)));
@@ -19,12 +26,16 @@ export async function runBatch(rpc: Rpc, table: string, ops: readonly Operation[
   const results: Result[] = [];
   try {
     while (results.length < items.length) {
-      if (performance.now() - began > REPEAT_MS) throw new ThrottledError("the quota has held the batch back for five minutes");
+      if (performance.now() - began > REPEAT_MS)
+        throw new ThrottledError("the quota has held the batch back for five minutes");
       results.push(...(await sendPart(rpc, items.slice(results.length), access, ops.some(isConditional))));
     }
   } catch (cause) {
     if (!(cause instanceof SdsError) || results.length === 0 || access === "read") throw cause;
-    throw new OutcomeUnknownError(`the first ${results.length} operations have run, and others may have: ${cause.message}`, { cause });
+    throw new OutcomeUnknownError(
+      `the first ${results.length} operations have run, and others may have: ${cause.message}`,
+      { cause },
+    );
   }
   return results;
 }

@@ -14,16 +14,33 @@ export interface BrowserOptions extends Options {
 const SESSION_PREFIX = "U.";
 
 function fetchTransport(): Transport {
-  if (!crypto.subtle) throw new InvalidError("the page must be served over HTTPS or from localhost, or the browser will not sign requests");
+  if (!crypto.subtle)
+    throw new InvalidError(
+      "the page must be served over HTTPS or from localhost, or the browser will not sign requests",
+    );
   return {
     repeats: true, // on a kept connection that breaks
     close() {},
     async post(url, headers, body, signal) {
       try {
-        const response = await fetch(url, { method: "POST", headers, body, signal, credentials: "omit", redirect: "manual" });
-        return { status: response.status, header: (name) => response.headers.get(name) ?? "", body: new Uint8Array(await response.arrayBuffer()) };
+        const response = await fetch(url, {
+          method: "POST",
+          headers,
+          body,
+          signal,
+          credentials: "omit",
+          redirect: "manual",
+        });
+        return {
+          status: response.status,
+          header: (name) => response.headers.get(name) ?? "",
+          body: new Uint8Array(await response.arrayBuffer()),
+        };
       } catch (cause) {
-        throw new OutcomeUnknownError(`no answer from ${url}, or this origin is not among its --cors-origins: ${String(cause)}`, { cause });
+        throw new OutcomeUnknownError(
+          `no answer from ${url}, or this origin is not among its --cors-origins: ${String(cause)}`,
+          { cause },
+        );
       }
     },
   };

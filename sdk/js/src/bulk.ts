@@ -51,16 +51,18 @@ export class BulkWriter {
 
   /** Resolves once nothing is pending. */
   async flush(): Promise<void> {
-    while (this.#pending.length > 0) await (this.#flushing ??= this.#drain().finally(() => (this.#flushing = undefined)));
+    while (this.#pending.length > 0)
+      await (this.#flushing ??= this.#drain().finally(() => (this.#flushing = undefined)));
   }
 
   async #drain(): Promise<void> {
-    for (let size = MAX_OPERATIONS; this.#pending.length > 0; ) {
+    for (let size = MAX_OPERATIONS; this.#pending.length > 0;) {
       const items = this.#pending.slice(0, size);
       try {
         this.#pending.splice(0, (await sendPart(this.#rpc, items, "write with tokens")).length);
       } catch (error) {
-        if (items.length === 1 || ![TooLargeError, InvalidError, ExistsError].some((kind) => error instanceof kind)) throw error;
+        if (items.length === 1 || ![TooLargeError, InvalidError, ExistsError].some((kind) => error instanceof kind))
+          throw error;
         size = items.length >> 1; // to fit a request, or to find the write at fault
       }
     }

@@ -28,7 +28,9 @@ export abstract class BaseClient {
   /** Runs up to 100 operations on distinct records of transactional tables, all or none. */
   async atomicBatch(operations: readonly (Operation & { table: Table })[]): Promise<Result[]> {
     const items = operations.map((op) => toItem(op.table.name, op, true));
-    return items.length > 0 ? atomicResults(await this.#rpc.table(accessOf(operations, true), "atomicBatch", { request: { items } })) : [];
+    return items.length > 0
+      ? atomicResults(await this.#rpc.table(accessOf(operations, true), "atomicBatch", { request: { items } }))
+      : [];
   }
 
   /** Calls run, commits its writes and gives its result. After a conflict it calls run again, until the timeout. */
@@ -53,9 +55,16 @@ export abstract class BaseClient {
   async alterTable(tableName: string, change: TableChange): Promise<void> {
     const { schema = {} } = await this.admin("describeTable", { tableName });
     try {
-      await this.admin("alterTable", { tableName, tableSpec: { ...applyChange(schema, change), ifVersion: schema.version, background: true } });
+      await this.admin("alterTable", {
+        tableName,
+        tableSpec: { ...applyChange(schema, change), ifVersion: schema.version, background: true },
+      });
     } catch (error) {
-      if (!(error instanceof TableUnavailableError) || (await this.admin("describeTable", { tableName })).schema?.version === schema.version) throw error;
+      if (
+        !(error instanceof TableUnavailableError) ||
+        (await this.admin("describeTable", { tableName })).schema?.version === schema.version
+      )
+        throw error;
       return this.alterTable(tableName, change);
     }
     for (const { version, number = 0 } of await this.admin("listJobs", { tableName })) {
@@ -80,7 +89,10 @@ export abstract class BaseClient {
   }
 
   /** Compares the records with the named indexes, or with all. */
-  verifyIndexes(tableName: string, { indexes, repair }: { indexes?: readonly string[]; repair?: boolean } = {}): Promise<Job> {
+  verifyIndexes(
+    tableName: string,
+    { indexes, repair }: { indexes?: readonly string[]; repair?: boolean } = {},
+  ): Promise<Job> {
     return this.#finish(tableName, this.admin("verifyIndexes", { tableName, indexNames: names(indexes), repair }));
   }
 
@@ -89,8 +101,18 @@ export abstract class BaseClient {
   }
 
   /** Makes a new table from a snapshot, from a time, from the dropped table of that name, or else from the present. */
-  async restoreTable(table: string, newName: string, { snapshot, at, dropped }: { snapshot?: string; at?: Date; dropped?: boolean } = {}): Promise<Job> {
-    const request = { srcTableName: table, destTableName: newName, snapshotName: snapshot, timestamp: at && BigInt(at.getTime()), dropped };
+  async restoreTable(
+    table: string,
+    newName: string,
+    { snapshot, at, dropped }: { snapshot?: string; at?: Date; dropped?: boolean } = {},
+  ): Promise<Job> {
+    const request = {
+      srcTableName: table,
+      destTableName: newName,
+      snapshotName: snapshot,
+      timestamp: at && BigInt(at.getTime()),
+      dropped,
+    };
     return this.#finish(newName, this.admin("startRestore", { request }));
   }
 

@@ -25,7 +25,8 @@ const MIRRORED = {
 
 /** `compare("stock", ">", 0)` holds while the stored stock is above 0. With nothing stored, only != holds. */
 export function compare(attribute: string, operator: keyof typeof MIRRORED, value: Scalar): Condition {
-  if (!Object.hasOwn(MIRRORED, operator)) throw new InvalidError(`"${operator}" is not one of ${Object.keys(MIRRORED).join(" ")}`);
+  if (!Object.hasOwn(MIRRORED, operator))
+    throw new InvalidError(`"${operator}" is not one of ${Object.keys(MIRRORED).join(" ")}`);
   return { condition: { operator: MIRRORED[operator], field: attribute, value: toDatum(attribute, value) } };
 }
 
@@ -36,7 +37,8 @@ export function where(expression: string, ...args: (boolean | number | bigint | 
   const literals = args.map(literal);
   let places = 0;
   const filter = expression.replace(QUOTED_OR_PLACEHOLDER, (text) => (text === "?" ? `(${literals[places++]})` : text));
-  if (places !== args.length) throw new InvalidError(`the filter has ${places} placeholders (?) but ${args.length} arguments`);
+  if (places !== args.length)
+    throw new InvalidError(`the filter has ${places} placeholders (?) but ${args.length} arguments`);
   return { filter };
 }
 

@@ -81,10 +81,23 @@ const BY_CODE: Record<number, typeof SdsError> = {
   [ErrorCode.INVALID_AUTH]: UnauthenticatedError,
   [ErrorCode.CLOCK_TOO_SKEWED]: UnauthenticatedError,
 };
-const BY_DETAILS = new Map([[WRITE_CONFLICT, ConflictError], [SNAPSHOT_TOO_OLD, SnapshotTooOldError]]);
+const BY_DETAILS = new Map([
+  [WRITE_CONFLICT, ConflictError],
+  [SNAPSHOT_TOO_OLD, SnapshotTooOldError],
+]);
 
 /** @internal */
-export function fromException({ errorCode = 0, errorMessage, details = "", callId, retryAfterMs }: ServiceException): SdsError {
+export function fromException({
+  errorCode = 0,
+  errorMessage,
+  details = "",
+  callId,
+  retryAfterMs,
+}: ServiceException): SdsError {
   const Kind = BY_DETAILS.get(details) ?? BY_CODE[errorCode] ?? InternalError;
-  return new Kind((errorMessage ?? details) + (callId ? ` (call ${callId})` : ""), { code: errorCode, callId, retryAfterMs });
+  return new Kind((errorMessage ?? details) + (callId ? ` (call ${callId})` : ""), {
+    code: errorCode,
+    callId,
+    retryAfterMs,
+  });
 }

@@ -1,5 +1,12 @@
 // One signed request.
-import { fromException, InvalidError, OutcomeUnknownError, TooLargeError, UnsupportedError, type SdsError } from "./errors.js";
+import {
+  fromException,
+  InvalidError,
+  OutcomeUnknownError,
+  TooLargeError,
+  UnsupportedError,
+  type SdsError,
+} from "./errors.js";
 import { ErrorCode, HK_ERROR_CODE_HEADER, HK_TIMESTAMP, MAX_CONTENT_SIZE, THRIFT_BINARY_HEADER } from "./idl.gen.js";
 
 export const DEFAULT_ENDPOINT = "http://127.0.0.1:8420";
@@ -24,7 +31,12 @@ export interface Response {
 
 export interface Transport {
   /** Throws OutcomeUnknownError for any request that may have run. */
-  post(url: string, headers: Record<string, string>, body: Uint8Array<ArrayBuffer>, signal: AbortSignal): Promise<Response>;
+  post(
+    url: string,
+    headers: Record<string, string>,
+    body: Uint8Array<ArrayBuffer>,
+    signal: AbortSignal,
+  ): Promise<Response>;
   close(): void;
   /** Says that it may send a request twice by itself, so that every write needs a token. */
   readonly repeats: boolean;
@@ -41,7 +53,8 @@ const STATUS_CODES: Record<number, ErrorCode> = {
 };
 
 const utf8 = (text: string) => new TextEncoder().encode(text);
-export const hex = (bytes: Uint8Array): string => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+export const hex = (bytes: Uint8Array): string =>
+  Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 
 export class Http {
   readonly #endpoint: string;
@@ -52,32 +65,48 @@ export class Http {
 
   constructor({ endpoint = DEFAULT_ENDPOINT, keyId, secret, guest }: Options, transport: Transport) {
     [this.#endpoint, this.#transport, this.#guest] = [endpoint.replace(/\/+$/, ""), transport, guest];
-    if (!/^https?:\/\/[^/?#@\s]+$/.test(this.#endpoint)) throw new InvalidError("the endpoint must be an http or https URL without a path or a user");
+    if (!/^https?:\/\/[^/?#@\s]+$/.test(this.#endpoint))
+      throw new InvalidError("the endpoint must be an http or https URL without a path or a user");
     if (!keyId !== !secret || (keyId && guest) || /[^!-~]/.test(keyId ?? guest ?? "")) {
       throw new InvalidError("give either keyId and secret, or guest; an id is printable ASCII");
     }
-    if (keyId && secret) this.#key = { id: keyId, secret: crypto.subtle.importKey("raw", utf8(secret), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]) };
+    if (keyId && secret)
+      this.#key = {
+        id: keyId,
+        secret: crypto.subtle.importKey("raw", utf8(secret), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]),
+      };
   }
 
   async post(path: string, body: Uint8Array<ArrayBuffer>, limitMs: number): Promise<Uint8Array> {
-    if (body.length > MAX_CONTENT_SIZE) throw new TooLargeError(`the request has ${body.length} bytes; the limit is ${MAX_CONTENT_SIZE}`);
+    if (body.length > MAX_CONTENT_SIZE)
+      throw new TooLargeError(`the request has ${body.length} bytes; the limit is ${MAX_CONTENT_SIZE}`);
     const headers = await this.#sign(path, body, limitMs);
     const stop = new AbortController();
     const timer = setTimeout(() => stop.abort(new Error(`nothing came within ${limitMs} ms`)), limitMs);
-    const response = await this.#transport.post(this.#endpoint + path, headers, body, stop.signal).finally(() => clearTimeout(timer));
+    const response = await this.#transport
+      .post(this.#endpoint + path, headers, body, stop.signal)
+      .finally(() => clearTimeout(timer));
     if (response.status !== 200) throw this.#refusal(response);
     return response.body;
   }
 
   async #sign(path: string, body: Uint8Array<ArrayBuffer>, limitMs: number): Promise<Record<string, string>> {
-    const signed = { // in the order of their names
+    const signed = {
+      // in the order of their names
       "x-xiaomi-content-sha256": hex(new Uint8Array(await crypto.subtle.digest("SHA-256", body))),
       "x-xiaomi-request-timeout": String(limitMs),
       "x-xiaomi-timestamp": String(Math.floor((Date.now() + this.#clockOffset) / 1000)),
     };
     const headers = { ...signed, "Content-Type": THRIFT_BINARY_HEADER };
     if (!this.#key) return this.#guest ? { ...headers, Authorization: `Guest ${this.#guest}` } : headers;
-    const text = ["POST", "", THRIFT_BINARY_HEADER, "", ...Object.entries(signed).map((pair) => pair.join(":")), path].join("\n");
+    const text = [
+      "POST",
+      "",
+      THRIFT_BINARY_HEADER,
+      "",
+      ...Object.entries(signed).map((pair) => pair.join(":")),
+      path,
+    ].join("\n");
     const signature = new Uint8Array(await crypto.subtle.sign("HMAC", await this.#key.secret, utf8(text)));
     return { ...headers, Authorization: `SDS-HMAC-SHA256 ${this.#key.id}:${btoa(String.fromCharCode(...signature))}` };
   }
@@ -85,11 +114,15 @@ export class Http {
   #refusal(response: Response): SdsError {
     const number = (name: string) => Number(response.header(name)) || 0;
     let message = `HTTP ${response.status}`;
-    if (response.header("Content-Type").startsWith("text/plain")) message = `${new TextDecoder().decode(response.body.subarray(0, 1024)).trim()} (${message})`;
+    if (response.header("Content-Type").startsWith("text/plain"))
+      message = `${new TextDecoder().decode(response.body.subarray(0, 1024)).trim()} (${message})`;
     const code: ErrorCode | undefined = number(HK_ERROR_CODE_HEADER) || STATUS_CODES[response.status];
-    if (code === ErrorCode.CLOCK_TOO_SKEWED && number(HK_TIMESTAMP)) this.#clockOffset = 1000 * number(HK_TIMESTAMP) - Date.now();
-    if (code) return fromException({ errorCode: code, errorMessage: message, retryAfterMs: 1000 * number("Retry-After") });
-    if (response.status < 500) return new UnsupportedError(`${this.#endpoint} does not answer like an SDS server: ${message}`);
+    if (code === ErrorCode.CLOCK_TOO_SKEWED && number(HK_TIMESTAMP))
+      this.#clockOffset = 1000 * number(HK_TIMESTAMP) - Date.now();
+    if (code)
+      return fromException({ errorCode: code, errorMessage: message, retryAfterMs: 1000 * number("Retry-After") });
+    if (response.status < 500)
+      return new UnsupportedError(`${this.#endpoint} does not answer like an SDS server: ${message}`);
     return new OutcomeUnknownError(message);
   }
 }

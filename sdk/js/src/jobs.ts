@@ -17,9 +17,19 @@ export async function waitForJob(rpc: Rpc, tableName: string, number: number): P
   for (const nextPause = pacer(10, 500); ; await sleep(nextPause())) {
     const job = (await rpc.admin("listJobs", { tableName })).find((listed) => listed.number === number);
     if (!job) throw new NotFoundError(`table "${tableName}" has no job ${number}`);
-    if (job.state === JobState.DONE) return { number, records: Number(job.records ?? 0), faults: Number(job.faults ?? 0), findings: job.findings ?? [] };
+    if (job.state === JobState.DONE)
+      return {
+        number,
+        records: Number(job.records ?? 0),
+        faults: Number(job.faults ?? 0),
+        findings: job.findings ?? [],
+      };
     if (job.state !== JobState.RUNNING) throw new JobFailedError(job.cause ?? "");
-    if (job.kind !== JobKind.SNAPSHOT && job.kind !== JobKind.BACKUP && (await rpc.admin("getTableState", { tableName })) === Number(TableState.DISABLED)) {
+    if (
+      job.kind !== JobKind.SNAPSHOT &&
+      job.kind !== JobKind.BACKUP &&
+      (await rpc.admin("getTableState", { tableName })) === Number(TableState.DISABLED)
+    ) {
       throw new TableUnavailableError(`job ${number} is paused until table "${tableName}" is enabled`);
     }
   }

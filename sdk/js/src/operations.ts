@@ -39,13 +39,35 @@ export function names(attributes: readonly string[] | undefined): string[] | und
 /** The item shares nothing with op that could change. */
 export function toItem(tableName: string, op: Operation, withToken: boolean): BatchRequestItem {
   const common = { tableName, token: withToken ? hex(crypto.getRandomValues(new Uint8Array(16))) : undefined };
-  if ("put" in op) return { action: BatchOp.PUT, request: { putRequest: { ...common, ...guardOf(op.condition), record: toRecord(op.put) } } };
+  if ("put" in op)
+    return {
+      action: BatchOp.PUT,
+      request: { putRequest: { ...common, ...guardOf(op.condition), record: toRecord(op.put) } },
+    };
   if ("remove" in op) {
-    return { action: BatchOp.REMOVE, request: { removeRequest: { ...common, ...guardOf(op.condition), keys: toKey(op.remove), attributes: names(op.attributes) } } };
+    return {
+      action: BatchOp.REMOVE,
+      request: {
+        removeRequest: {
+          ...common,
+          ...guardOf(op.condition),
+          keys: toKey(op.remove),
+          attributes: names(op.attributes),
+        },
+      },
+    };
   }
   if (isConditional(op)) throw new InvalidError("only a put or a remove can have a condition");
-  if ("get" in op) return { action: BatchOp.GET, request: { getRequest: { tableName, keys: toKey(op.get), attributes: names(op.attributes) } } };
-  if ("increment" in op) return { action: BatchOp.INCREMENT, request: { incrementRequest: { ...common, keys: toKey(op.increment), amounts: toKey(op.amounts) } } };
+  if ("get" in op)
+    return {
+      action: BatchOp.GET,
+      request: { getRequest: { tableName, keys: toKey(op.get), attributes: names(op.attributes) } },
+    };
+  if ("increment" in op)
+    return {
+      action: BatchOp.INCREMENT,
+      request: { incrementRequest: { ...common, keys: toKey(op.increment), amounts: toKey(op.amounts) } },
+    };
   throw new InvalidError("an operation must have get, put, remove or increment");
 }
 
@@ -61,5 +83,7 @@ export function atomicResults({ items = [], applied }: BatchResult): Result[] {
   const results = items.map(toResult);
   if (applied) return results;
   const failed = results.flatMap(({ held }, i) => (held ? [] : [i + 1]));
-  throw new ConditionFailedError(`the condition of operation ${failed.join(", ")} did not hold, and nothing was written`);
+  throw new ConditionFailedError(
+    `the condition of operation ${failed.join(", ")} did not hold, and nothing was written`,
+  );
 }

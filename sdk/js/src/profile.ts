@@ -40,6 +40,7 @@ function readProfile(name: string): Profile {
     const { code = "it is not a JSON object" } = error as NodeJS.ErrnoException; // the parser's message would quote the secrets
     if (code !== "ENOENT") throw new InvalidError(`cannot read the profiles in ${path}: ${code}`);
   }
-  if (!profile) throw new UnauthenticatedError(`no key: there is no profile "${name}" in ${path}; set SDS_KEY_ID and SDS_SECRET`);
+  if (!profile)
+    throw new UnauthenticatedError(`no key: there is no profile "${name}" in ${path}; set SDS_KEY_ID and SDS_SECRET`);
   return profile;
 }

@@ -4,7 +4,7 @@ import { InvalidError } from "./errors.js";
 import { SCAN_COUNT, SCAN_SNAPSHOT, ScanOp, type ScanRequest, type ScanResult } from "./idl.gen.js";
 import { names } from "./operations.js";
 import { pacer, sleep, type Rpc } from "./rpc.js";
-import { fromDatums, toDatum, toKey, type Datums, type Fields, type Scalar, type SdsRecord } from "./values.js";
+import { fromDatums, toDatum, toKey, type Datums, type Fields, type SdsRecord } from "./values.js";
 
 const MAX_PAGE = 1000;
 
@@ -31,9 +31,15 @@ export interface Page {
   next?: SdsRecord;
 }
 
+/** A number and a bigint can be one value, and so can two arrays of bytes. */
+function isSame(a: unknown, b: unknown): boolean {
+  return String(a) === String(b);
+}
+
 function bound(prefix: Fields, given: Fields = {}): Datums {
   for (const [name, value] of Object.entries(prefix)) {
-    if (Object.hasOwn(given, name) && String(given[name] as Scalar) !== String(value as Scalar)) throw new InvalidError(`a bound and the prefix differ in attribute "${name}"`);
+    if (Object.hasOwn(given, name) && !isSame(given[name], value))
+      throw new InvalidError(`a bound and the prefix differ in attribute "${name}"`);
   }
   return toKey({ ...given, ...prefix });
 }
@@ -44,9 +50,21 @@ export class Scan {
   readonly #limit: number;
 
   constructor(rpc: Rpc, tableName: string, query: Query, snapshot?: bigint) {
-    const { index, prefix = {}, start, stop = {}, reverse, filter, attributes, limit = Infinity, pageSize = MAX_PAGE, ...unknown } = query;
+    const {
+      index,
+      prefix = {},
+      start,
+      stop = {},
+      reverse,
+      filter,
+      attributes,
+      limit = Infinity,
+      pageSize = MAX_PAGE,
+      ...unknown
+    } = query;
     for (const name of Object.keys(unknown)) throw new InvalidError(`a query has no option "${name}"`);
-    if (!(pageSize >= 1 && limit >= 0)) throw new InvalidError("the page size must be positive, and the limit not negative");
+    if (!(pageSize >= 1 && limit >= 0))
+      throw new InvalidError("the page size must be positive, and the limit not negative");
     if (guardOf(filter).condition) throw new InvalidError("a filter must come from where");
     [this.#rpc, this.#limit] = [rpc, limit];
     this.#request = {
@@ -65,11 +83,13 @@ export class Scan {
 
   async *#pages(): AsyncGenerator<[page: ScanResult, matches: number], void> {
     const [request, nextPause] = [this.#request, pacer(25, 400)];
-    for (let left = this.#limit; left > 0; ) {
+    for (let left = this.#limit; left > 0;) {
       request.limit = Math.min(request.limit ?? MAX_PAGE, left);
       const page = await this.#rpc.table("read", "scan", { request });
       const { records = [] } = page;
-      const matches = request.action ? records.reduce((sum, record) => sum + Number(fromDatums(record)[SCAN_COUNT]), 0) : records.length;
+      const matches = request.action
+        ? records.reduce((sum, record) => sum + Number(fromDatums(record)[SCAN_COUNT]), 0)
+        : records.length;
       yield [page, matches];
       if (!page.nextStartKey?.size) return;
       [request.startKey, left] = [page.nextStartKey, left - matches];

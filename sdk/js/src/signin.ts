@@ -12,10 +12,31 @@ export interface Session {
   expires: Date;
 }
 
-export async function signInThrough<O extends Options>(transport: Transport, options: O, app: string, idToken: string): Promise<O & Session> {
+export async function signInThrough<O extends Options>(
+  transport: Transport,
+  options: O,
+  app: string,
+  idToken: string,
+): Promise<O & Session> {
   const rpc = new Rpc({ ...options, keyId: undefined, secret: undefined, guest: undefined }, transport);
-  const { secretKeyId = "", secretKey = "", userId = "", expireTime } = await rpc
-    .createCredential({ xiaomiAppId: app, appUserAuthProvider: AppUserAuthProvider.OPENID_CONNECT, accessToken: idToken })
+  const {
+    secretKeyId = "",
+    secretKey = "",
+    userId = "",
+    expireTime,
+  } = await rpc
+    .createCredential({
+      xiaomiAppId: app,
+      appUserAuthProvider: AppUserAuthProvider.OPENID_CONNECT,
+      accessToken: idToken,
+    })
     .finally(() => transport.close());
-  return { ...options, guest: undefined, keyId: secretKeyId, secret: secretKey, userId, expires: new Date(Number(expireTime)) };
+  return {
+    ...options,
+    guest: undefined,
+    keyId: secretKeyId,
+    secret: secretKey,
+    userId,
+    expires: new Date(Number(expireTime)),
+  };
 }

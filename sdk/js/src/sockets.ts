@@ -26,28 +26,44 @@ async function read(response: http.IncomingMessage): Promise<Response> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of response as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > MAX_REPLY_BYTES) throw new RangeError(`the reply has more than ${MAX_REPLY_BYTES} bytes`);
+    if ((size += chunk.length) > MAX_REPLY_BYTES)
+      throw new RangeError(`the reply has more than ${MAX_REPLY_BYTES} bytes`);
     chunks.push(chunk);
   }
-  return { status: response.statusCode ?? 0, header: (name) => String(response.headers[name.toLowerCase()] ?? ""), body: Buffer.concat(chunks) };
+  return {
+    status: response.statusCode ?? 0,
+    header: (name) => String(response.headers[name.toLowerCase()] ?? ""),
+    body: Buffer.concat(chunks),
+  };
 }
 
 export function socketTransport({ endpoint = "", caFile }: NodeOptions): Transport {
   const secure = endpoint.startsWith("https:");
   const protocol = secure ? https : http;
-  const agent = new protocol.Agent({ keepAlive: true, timeout: IDLE_MS, ca: caFile ? readAuthorities(caFile) : undefined });
+  const agent = new protocol.Agent({
+    keepAlive: true,
+    timeout: IDLE_MS,
+    ca: caFile ? readAuthorities(caFile) : undefined,
+  });
   return {
     repeats: false,
     close: () => agent.destroy(),
     async post(url, headers, body, signal) {
-      const request = protocol.request(url, { method: "POST", agent, signal, headers: { ...headers, "User-Agent": "sds-node" } });
+      const request = protocol.request(url, {
+        method: "POST",
+        agent,
+        signal,
+        headers: { ...headers, "User-Agent": "sds-node" },
+      });
       let connected = false;
       request.once("socket", (socket) => {
         connected = !socket.connecting;
         if (!connected) socket.once(secure ? "secureConnect" : "connect", () => (connected = true));
       });
       try {
-        return await read(await new Promise((resolve, reject) => request.once("response", resolve).on("error", reject).end(body)));
+        return await read(
+          await new Promise((resolve, reject) => request.once("response", resolve).on("error", reject).end(body)),
+        );
       } catch (error) {
         const cause: unknown = signal.aborted ? signal.reason : error;
         if (connected) throw new OutcomeUnknownError(`no answer from ${url}: ${String(cause)}`, { cause });

@@ -62,13 +62,23 @@ type Enum = Record<string, string | number>;
 function toEnum(values: Enum, word: string): number {
   const value = values[word.toUpperCase()];
   if (typeof value === "number") return value;
-  throw new InvalidError(`"${word}" is not one of ${Object.keys(values).filter((name) => isNaN(Number(name))).join(", ").toLowerCase()}`);
+  throw new InvalidError(
+    `"${word}" is not one of ${Object.keys(values)
+      .filter((name) => isNaN(Number(name)))
+      .join(", ")
+      .toLowerCase()}`,
+  );
 }
 
 const word = <T>(values: Enum, value = 0): T => String(values[value] ?? value).toLowerCase() as T;
-const toKey = (key: readonly KeyPart[]): idl.KeySpec[] => key.map((part) => (typeof part === "string" ? { attribute: part } : { attribute: part.desc, asc: false }));
-const fromKey = (key: idl.KeySpec[] = []): KeyPart[] => key.map(({ attribute = "", asc }) => (asc ? attribute : { desc: attribute }));
-const fromGroup = (group?: idl.EntityGroupSpec) => ({ group: fromKey(group?.attributes), hashed: group?.enableHash ?? false });
+const toKey = (key: readonly KeyPart[]): idl.KeySpec[] =>
+  key.map((part) => (typeof part === "string" ? { attribute: part } : { attribute: part.desc, asc: false }));
+const fromKey = (key: idl.KeySpec[] = []): KeyPart[] =>
+  key.map(({ attribute = "", asc }) => (asc ? attribute : { desc: attribute }));
+const fromGroup = (group?: idl.EntityGroupSpec) => ({
+  group: fromKey(group?.attributes),
+  hashed: group?.enableHash ?? false,
+});
 const toBigInt = (value?: number) => (value === undefined ? undefined : BigInt(value));
 
 function toGroup(group: readonly KeyPart[] = [], hashed = false): idl.EntityGroupSpec | undefined {
@@ -81,7 +91,12 @@ function refuseUnknown(settings: object): void {
 }
 
 /** Drops names from their places, and returns what can then be added there. */
-function edit<T>(kind: string, added: Named<T> = {}, dropped: readonly string[] = [], ...places: Map<string, unknown>[]): [string, T][] {
+function edit<T>(
+  kind: string,
+  added: Named<T> = {},
+  dropped: readonly string[] = [],
+  ...places: Map<string, unknown>[]
+): [string, T][] {
   for (const name of Object.keys(added)) {
     if (places.some((place) => place.has(name))) throw new ExistsError(`the table already has the ${kind} "${name}"`);
   }
@@ -92,31 +107,87 @@ function edit<T>(kind: string, added: Named<T> = {}, dropped: readonly string[] 
 }
 
 export function applyChange(schema: idl.TableSchema, change: TableChange): idl.TableSpec {
-  const { addAttributes, dropAttributes, addIndexes, dropIndexes, addStreams, dropStreams, transactional, ttlSeconds, readUnits, writeUnits, ...unknown } = change;
+  const {
+    addAttributes,
+    dropAttributes,
+    addIndexes,
+    dropIndexes,
+    addStreams,
+    dropStreams,
+    transactional,
+    ttlSeconds,
+    readUnits,
+    writeUnits,
+    ...unknown
+  } = change;
   refuseUnknown(unknown);
   const [attributes, streams] = [new Map(schema.attributes), new Map(schema.streams)];
-  const [secondaryIndexes, globalSecondaryIndexes] = [new Map(schema.secondaryIndexes), new Map(schema.globalSecondaryIndexes)];
-  for (const [name, type] of edit("attribute", addAttributes, dropAttributes, attributes)) attributes.set(name, toEnum(idl.DataType, type));
+  const [secondaryIndexes, globalSecondaryIndexes] = [
+    new Map(schema.secondaryIndexes),
+    new Map(schema.globalSecondaryIndexes),
+  ];
+  for (const [name, type] of edit("attribute", addAttributes, dropAttributes, attributes))
+    attributes.set(name, toEnum(idl.DataType, type));
   for (const [name, index] of edit("index", addIndexes, dropIndexes, secondaryIndexes, globalSecondaryIndexes)) {
     const { key, kind = "eager", projections, unique, group, hashed, ...others } = index;
     refuseUnknown(others);
     const [common, indexEntityGroup] = [{ projections: names(projections), unique }, toGroup(group, hashed)];
-    if (kind === "global") globalSecondaryIndexes.set(name, { ...common, indexEntityGroup, indexPrimaryKey: toKey(key) });
-    else if (indexEntityGroup) throw new InvalidError(`index "${name}" has a group of its own, so its kind must be global`);
-    else secondaryIndexes.set(name, { ...common, indexSchema: toKey(key), consistencyMode: toEnum(idl.SecondaryIndexConsistencyMode, kind) });
+    if (kind === "global")
+      globalSecondaryIndexes.set(name, { ...common, indexEntityGroup, indexPrimaryKey: toKey(key) });
+    else if (indexEntityGroup)
+      throw new InvalidError(`index "${name}" has a group of its own, so its kind must be global`);
+    else
+      secondaryIndexes.set(name, {
+        ...common,
+        indexSchema: toKey(key),
+        consistencyMode: toEnum(idl.SecondaryIndexConsistencyMode, kind),
+      });
   }
-  for (const [name, { view = "record_image", attributes: tracked, retentionSeconds, ...others }] of edit("stream", addStreams, dropStreams, streams)) {
+  for (const [name, { view = "record_image", attributes: tracked, retentionSeconds, ...others }] of edit(
+    "stream",
+    addStreams,
+    dropStreams,
+    streams,
+  )) {
     refuseUnknown(others);
-    streams.set(name, { viewType: toEnum(idl.StreamViewType, view), attributes: names(tracked), retention: toBigInt(retentionSeconds) });
+    streams.set(name, {
+      viewType: toEnum(idl.StreamViewType, view),
+      attributes: names(tracked),
+      retention: toBigInt(retentionSeconds),
+    });
   }
   return {
-    schema: { ...schema, attributes, streams, secondaryIndexes, globalSecondaryIndexes, ttl: ttlSeconds, enableTransaction: transactional },
+    schema: {
+      ...schema,
+      attributes,
+      streams,
+      secondaryIndexes,
+      globalSecondaryIndexes,
+      ttl: ttlSeconds,
+      enableTransaction: transactional,
+    },
     metadata: { throughput: { readCapacity: toBigInt(readUnits), writeCapacity: toBigInt(writeUnits) } },
   };
 }
 
-export function toWire({ attributes, primary, group, hashed, indexes, streams, preSplits, transactional, ...settings }: TableSpec): idl.TableSpec {
-  const contents = { ...settings, addAttributes: attributes, addIndexes: indexes, addStreams: streams, transactional: transactional || undefined };
+export function toWire({
+  attributes,
+  primary,
+  group,
+  hashed,
+  indexes,
+  streams,
+  preSplits,
+  transactional,
+  ...settings
+}: TableSpec): idl.TableSpec {
+  const contents = {
+    ...settings,
+    addAttributes: attributes,
+    addIndexes: indexes,
+    addStreams: streams,
+    transactional: transactional || undefined,
+  };
   return applyChange({ entityGroup: toGroup(group, hashed), primaryIndex: toKey(primary), preSplits }, contents);
 }
 
@@ -131,10 +202,24 @@ export function fromWire({ schema = {}, metadata = {} }: idl.TableSpec): Require
     primary: fromKey(schema.primaryIndex),
     ...fromGroup(schema.entityGroup),
     indexes: {
-      ...named(schema.secondaryIndexes, (x): IndexSpec => ({ ...common(x), ...fromGroup(), key: fromKey(x.indexSchema), kind: word(idl.SecondaryIndexConsistencyMode, x.consistencyMode) })),
-      ...named(schema.globalSecondaryIndexes, (x): IndexSpec => ({ ...common(x), ...fromGroup(x.indexEntityGroup), key: fromKey(x.indexPrimaryKey), kind: "global" })),
+      ...named(schema.secondaryIndexes, (x): IndexSpec => ({
+        ...common(x),
+        ...fromGroup(),
+        key: fromKey(x.indexSchema),
+        kind: word(idl.SecondaryIndexConsistencyMode, x.consistencyMode),
+      })),
+      ...named(schema.globalSecondaryIndexes, (x): IndexSpec => ({
+        ...common(x),
+        ...fromGroup(x.indexEntityGroup),
+        key: fromKey(x.indexPrimaryKey),
+        kind: "global",
+      })),
     },
-    streams: named(schema.streams, (s): StreamSpec => ({ view: word(idl.StreamViewType, s.viewType), attributes: s.attributes ?? [], retentionSeconds: Number(s.retention ?? 0) })),
+    streams: named(schema.streams, (s): StreamSpec => ({
+      view: word(idl.StreamViewType, s.viewType),
+      attributes: s.attributes ?? [],
+      retentionSeconds: Number(s.retention ?? 0),
+    })),
     transactional: schema.enableTransaction ?? false,
     ttlSeconds: Math.max(schema.ttl ?? 0, 0),
     readUnits: Number(metadata.throughput?.readCapacity ?? 0),

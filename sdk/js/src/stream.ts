@@ -28,10 +28,18 @@ function toChange(message: StreamMessage): Change {
   if (!payload) throw new UnsupportedError("the view of this stream needs a newer SDK");
   const { record, rowDeleted = false, timestamp, sequence = 0n, type, amounts } = payload;
   const mutation = type === undefined ? undefined : MutationType[type]?.toLowerCase();
-  return { record: fromDatums(record), deleted: rowDeleted, time: new Date(Number(timestamp)), sequence, mutation, amounts: fromDatums(amounts) };
+  return {
+    record: fromDatums(record),
+    deleted: rowDeleted,
+    time: new Date(Number(timestamp)),
+    sequence,
+    mutation,
+    amounts: fromDatums(amounts),
+  };
 }
 
-const offsets = (states: TopicPartitionState[] = []) => new Map(states.map(({ partitionId = 0, offset = 0n }) => [partitionId, offset]));
+const offsets = (states: TopicPartitionState[] = []) =>
+  new Map(states.map(({ partitionId = 0, offset = 0n }) => [partitionId, offset]));
 
 /** A place in a stream. */
 export class StreamReader {
@@ -72,7 +80,9 @@ export class StreamReader {
 
   async *#page(waitMs: number): AsyncGenerator<Change, void> {
     const from = Array.from(this.#at, ([partitionId, offset]) => ({ partitionId, offset }));
-    const { messages = [], positions = [] } = await this.#rpc.admin("readStream", { request: { ...this.#stream, positions: from, limit: PAGE, waitMs } });
+    const { messages = [], positions = [] } = await this.#rpc.admin("readStream", {
+      request: { ...this.#stream, positions: from, limit: PAGE, waitMs },
+    });
     // Every partition needs a position before the first yield, or resuming would leave some out.
     this.#at = offsets([...positions, ...messages.toReversed()]);
     for (const message of messages) {

@@ -3,7 +3,16 @@ import { runBatch } from "./batch.js";
 import { BulkWriter } from "./bulk.js";
 import type { Condition } from "./conditions.js";
 import { ConditionFailedError } from "./errors.js";
-import { accessOf, atomicResults, found, needsToken, toItem, type Amounts, type Operation, type Result } from "./operations.js";
+import {
+  accessOf,
+  atomicResults,
+  found,
+  needsToken,
+  toItem,
+  type Amounts,
+  type Operation,
+  type Result,
+} from "./operations.js";
 import type { Rpc } from "./rpc.js";
 import { Scan, type Page, type Query } from "./scan.js";
 import { StreamReader, type Positions } from "./stream.js";
@@ -21,7 +30,11 @@ export class Table {
 
   /** Gives the record, or only the named attributes of it, or undefined if there is none. */
   async get(key: Fields, attributes?: readonly string[]): Promise<SdsRecord | undefined> {
-    return found(await this.#rpc.table("read", "get", { request: toItem(this.name, { get: key, attributes }, false).request?.getRequest }));
+    return found(
+      await this.#rpc.table("read", "get", {
+        request: toItem(this.name, { get: key, attributes }, false).request?.getRequest,
+      }),
+    );
   }
 
   /** Writes the attributes that the record holds, and leaves any others as they are. */
@@ -37,7 +50,9 @@ export class Table {
   async #write(op: Operation): Promise<void> {
     const token = this.#rpc.transport.repeats || needsToken(op);
     const [access, { putRequest, removeRequest } = {}] = [accessOf([op], token), toItem(this.name, op, token).request];
-    const { success } = await (putRequest ? this.#rpc.table(access, "put", { request: putRequest }) : this.#rpc.table(access, "remove", { request: removeRequest }));
+    const { success } = await (putRequest
+      ? this.#rpc.table(access, "put", { request: putRequest })
+      : this.#rpc.table(access, "remove", { request: removeRequest }));
     if (!success) throw new ConditionFailedError("the condition did not hold");
   }
 
@@ -55,7 +70,9 @@ export class Table {
   /** Runs up to 100 operations within one entity group, all or none. */
   async groupBatch(operations: readonly Operation[]): Promise<Result[]> {
     const items = operations.map((op) => toItem(this.name, op, true));
-    return items.length > 0 ? atomicResults(await this.#rpc.table(accessOf(operations, true), "groupBatch", { request: { items } })) : [];
+    return items.length > 0
+      ? atomicResults(await this.#rpc.table(accessOf(operations, true), "groupBatch", { request: { items } }))
+      : [];
   }
 
   /** Yields records in key order. It fetches pages as it goes, at the pace of the table's quota. */

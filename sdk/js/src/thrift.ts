@@ -1,11 +1,25 @@
 // Thrift's binary protocol, driven by the layouts in idl.gen.ts.
 import { structs, type ServiceException } from "./idl.gen.js";
 
-const CODES = { void: 1, bool: 2, i8: 3, double: 4, i16: 6, i32: 8, i64: 10, string: 11, binary: 11, struct: 12, map: 13, list: 15 };
+const CODES = {
+  void: 1,
+  bool: 2,
+  i8: 3,
+  double: 4,
+  i16: 6,
+  i32: 8,
+  i64: 10,
+  string: 11,
+  binary: 11,
+  struct: 12,
+  map: 13,
+  list: 15,
+};
 const CALL = 0x80010001;
 const REPLY = 0x80010002;
 
-type Type = Exclude<keyof typeof CODES, "struct" | "map" | "list"> | ["struct", string] | ["list", Type] | ["map", Type, Type];
+type Type =
+  Exclude<keyof typeof CODES, "struct" | "map" | "list"> | ["struct", string] | ["list", Type] | ["map", Type, Type];
 /** The fields of a struct by their ids. */
 export type Layout = Record<number, [name: string, type: Type, preset?: unknown]>;
 export type Method = [args: Layout, result: Type];
@@ -32,7 +46,8 @@ class Writer {
 
   #integer(width: 1 | 2 | 4, value: unknown): void {
     const shift = 32 - 8 * width;
-    if (typeof value !== "number" || (value << shift) >> shift !== value) throw new RangeError(`${String(value)} is no ${8 * width}-bit integer`);
+    if (typeof value !== "number" || (value << shift) >> shift !== value)
+      throw new RangeError(`${String(value)} is no ${8 * width}-bit integer`);
     for (let at = this.#claim(width), left = width - 1; left >= 0; left--) this.bytes[at++] = value >> (8 * left);
   }
 
@@ -96,10 +111,21 @@ class Writer {
 }
 
 const UNKNOWN_TYPES: Record<number, Type> = {
-  2: "bool", 3: "i8", 4: "double", 6: "i16", 8: "i32", 10: "i64", 11: "binary", 12: ["struct", ""], 13: ["map", "void", "void"], 15: ["list", "void"],
+  2: "bool",
+  3: "i8",
+  4: "double",
+  6: "i16",
+  8: "i32",
+  10: "i64",
+  11: "binary",
+  12: ["struct", ""],
+  13: ["map", "void", "void"],
+  15: ["list", "void"],
 };
 
-const presets = new Map(Object.values(structs).map((layout) => [layout, Object.values(layout).filter((field) => field.length > 2)]));
+const presets = new Map(
+  Object.values(structs).map((layout) => [layout, Object.values(layout).filter((field) => field.length > 2)]),
+);
 
 class Reader {
   #at = 0;

@@ -60,20 +60,26 @@ export class Transaction {
 
   #checkUsable(use: "read" | "write"): void {
     if (this.#ended) throw new InvalidError("the transaction has ended");
-    if (use === "read" && this.#writes.length > 0) throw new InvalidError("a transaction does not see its own writes; read first");
+    if (use === "read" && this.#writes.length > 0)
+      throw new InvalidError("a transaction does not see its own writes; read first");
   }
 
   async #commit(): Promise<void> {
     const items = [...this.#writes, ...this.#checks];
     const access = this.#writes.length > 0 ? "write with tokens" : "read";
-    if (items.length > 0) atomicResults(await this.#rpc.table(access, "transactionCommit", { transaction: this.#start, request: { items } }));
+    if (items.length > 0)
+      atomicResults(
+        await this.#rpc.table(access, "transactionCommit", { transaction: this.#start, request: { items } }),
+      );
   }
 
   /** @internal */
   static async run<T>(rpc: Rpc, run: (transaction: Transaction) => T | Promise<T>): Promise<T> {
     for (const [deadline, nextPause] = [performance.now() + rpc.timeoutMs, pacer(4, 250)]; ; await sleep(nextPause())) {
       const transaction = new Transaction(rpc, await rpc.table("read", "newTransaction", {}));
-      const result = await Promise.resolve(transaction).then(run).finally(() => (transaction.#ended = true));
+      const result = await Promise.resolve(transaction)
+        .then(run)
+        .finally(() => (transaction.#ended = true));
       try {
         await transaction.#commit();
         return result;

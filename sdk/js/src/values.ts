@@ -13,18 +13,30 @@ export type Datums = Map<string, Datum>;
 
 const TO_SET = DataType.BOOL_SET - DataType.BOOL;
 const STEMS = ["", "bool", "int8", "int16", "int32", "int64", "double", "double", "string", "binary", "binary"];
-const FIELDS = new Map(STEMS.flatMap((stem, type) => [[type, `${stem}Value`], [type + TO_SET, `${stem}SetValue`]] as [number, keyof WireValue][]));
+const FIELDS = new Map(
+  STEMS.flatMap(
+    (stem, type) =>
+      [
+        [type, `${stem}Value`],
+        [type + TO_SET, `${stem}SetValue`],
+      ] as [number, keyof WireValue][],
+  ),
+);
 
 /** Gives the widest type of the value's kind, which the server narrows if nothing is lost. */
 function scalar(name: string, value: unknown): [DataType, Scalar] {
   if (typeof value === "boolean") return [DataType.BOOL, value];
   if (typeof value === "number") {
-    return Number.isSafeInteger(value) && !Object.is(value, -0) ? [DataType.INT64, BigInt(value)] : [DataType.DOUBLE, value];
+    return Number.isSafeInteger(value) && !Object.is(value, -0)
+      ? [DataType.INT64, BigInt(value)]
+      : [DataType.DOUBLE, value];
   }
   if (typeof value === "bigint" && BigInt.asIntN(64, value) === value) return [DataType.INT64, value];
   if (typeof value === "string" && value.isWellFormed()) return [DataType.STRING, value];
   if (value instanceof Uint8Array) return [DataType.BINARY, new Uint8Array(value)];
-  throw new InvalidError(`attribute "${name}" is not a boolean, number, 64-bit bigint, well-formed string or Uint8Array, nor a set of those`);
+  throw new InvalidError(
+    `attribute "${name}" is not a boolean, number, 64-bit bigint, well-formed string or Uint8Array, nor a set of those`,
+  );
 }
 
 function set(name: string, members: unknown[]): [DataType, unknown[]] {
@@ -36,11 +48,13 @@ function set(name: string, members: unknown[]): [DataType, unknown[]] {
 }
 
 export function toDatum(name: string, value: unknown): Datum {
-  const [type, content] = value instanceof Set || Array.isArray(value) ? set(name, [...(value as Iterable<unknown>)]) : scalar(name, value);
+  const [type, content] =
+    value instanceof Set || Array.isArray(value) ? set(name, [...(value as Iterable<unknown>)]) : scalar(name, value);
   return { type, value: { [FIELDS.get(type)!]: content } };
 }
 
-export const toKey = (key: Fields): Datums => new Map(Object.entries(key).map(([name, value]) => [name, toDatum(name, value)]));
+export const toKey = (key: Fields): Datums =>
+  new Map(Object.entries(key).map(([name, value]) => [name, toDatum(name, value)]));
 
 export const toRecord = (record: Fields): Datums =>
   toKey(Object.fromEntries(Object.entries(record).filter(([, value]) => value !== null && value !== undefined)));
@@ -51,4 +65,5 @@ function fromDatum([name, { type = 0, value }]: [string, Datum]): [string, Value
   return [name, Array.isArray(content) ? new Set<Scalar>(content) : content];
 }
 
-export const fromDatums = (datums: Datums | undefined): SdsRecord => Object.fromEntries(Array.from(datums ?? [], fromDatum));
+export const fromDatums = (datums: Datums | undefined): SdsRecord =>
+  Object.fromEntries(Array.from(datums ?? [], fromDatum));

@@ -95,7 +95,10 @@ final class Client
         try {
             $this->admin(fn (AdminServiceClient $a) => $a->alterTable($name, $wire));
         } catch (TableUnavailableException $e) {
-            $this->alterTable($name, $this->admin($describe)->schema->version !== $schema->version ? $change : throw $e);
+            if ($this->admin($describe)->schema->version === $schema->version) {
+                throw $e;
+            }
+            $this->alterTable($name, $change);
             return;
         }
         foreach ($this->admin(fn (AdminServiceClient $a) => $a->listJobs($name)) as $job) {

@@ -21,7 +21,8 @@ final class Filter extends Condition
         };
         $text = preg_replace_callback(self::QUOTED_OR_PLACEHOLDER, $fill, $expression);
         if ($text === null || $places !== count($literals)) {
-            throw new InvalidException("the filter has $places placeholders (?) but " . count($literals) . ' arguments');
+            $given = count($literals);
+            throw new InvalidException("the filter has $places placeholders (?) but $given arguments");
         }
         return new self(null, $text);
     }

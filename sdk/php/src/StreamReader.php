@@ -85,7 +85,8 @@ final class StreamReader
         $state = fn (int $id, int $offset) => new TopicPartitionState(['partitionId' => $id, 'offset' => $offset]);
         $isBehind = fn (int $offset, int $id): bool => $offset < ($end[$id] ?? PHP_INT_MAX);
         do {
-            $request = new ReadStreamRequest($stream + ['positions' => array_map($state, array_keys($this->at), $this->at)]);
+            $positions = array_map($state, array_keys($this->at), $this->at);
+            $request = new ReadStreamRequest($stream + ['positions' => $positions]);
             $page = $this->rpc->admin(fn (AdminServiceClient $a) => $a->readStream($request));
             $messages = (array) $page->messages;
             // Every partition needs a position before the first yield, or resuming would leave some out.

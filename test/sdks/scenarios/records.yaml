@@ -52,3 +52,8 @@ steps:
   - {do: remove, key: *key, where: ["paid"]}
   - {do: remove, key: *key}
   - {do: get, key: *key, want: null}
+
+  # Threads share a client, and each increment gives another sum. The Go SDK has its own tests for these two.
+  - {do: share, key: *key, times: 50, want: 50, except: [go, php]}
+  # Each driver lists those of its language's own mistakes that are not refused, and a secret that printing shows.
+  - {do: misuse, want: [], except: [go, cpp]}

@@ -40,7 +40,8 @@ struct RestoreSource {
   bool dropped = false;
 };
 
-/// A key and a pool of connections, which copies share. It can be used by several threads. Every call can throw an Error.
+/// A key and a pool of connections, which copies share. It can be used by several threads. Every call can throw an
+/// Error.
 class Client {
  public:
   /// Does not contact the server.

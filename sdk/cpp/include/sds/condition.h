@@ -23,7 +23,8 @@ std::string quote_name(std::string_view attribute);
 
 enum class Operator { Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual };
 
-/// Compare{"stock", Operator::Greater, 0} holds while the stored stock is above 0. With nothing stored, only NotEqual holds.
+/// Compare{"stock", Operator::Greater, 0} holds while the stored stock is above 0. With nothing stored, only NotEqual
+/// holds.
 struct Compare {
   std::string attribute;
   Operator op;

@@ -20,7 +20,8 @@ struct ErrorDetails {
 /// The base of every error of this library.
 class Error : public std::runtime_error {
  public:
-  explicit Error(const std::string& message, ErrorDetails details = {}) : std::runtime_error(message), details_(std::move(details)) {}
+  explicit Error(const std::string& message, ErrorDetails details = {})
+      : std::runtime_error(message), details_(std::move(details)) {}
   const ErrorDetails& details() const noexcept { return details_; }
 
  private:

@@ -16,8 +16,25 @@ namespace sds {
 // The enums have the protocol's numbers.
 
 enum class Type {
-  Bool = 1, Int8, Int16, Int32, Int64, Float, Double, String, Binary, RawBinary,
-  BoolSet = 100, Int8Set, Int16Set, Int32Set, Int64Set, FloatSet, DoubleSet, StringSet, BinarySet,
+  Bool = 1,
+  Int8,
+  Int16,
+  Int32,
+  Int64,
+  Float,
+  Double,
+  String,
+  Binary,
+  RawBinary,
+  BoolSet = 100,
+  Int8Set,
+  Int16Set,
+  Int32Set,
+  Int64Set,
+  FloatSet,
+  DoubleSet,
+  StringSet,
+  BinarySet,
 };
 
 /// The first three are within each entity group.

@@ -42,7 +42,8 @@ class StreamReader {
  public:
   StreamReader(std::shared_ptr<detail::Rpc> rpc, std::string table, std::string name, Positions positions);
 
-  /// The place after the last change that was delivered. Store it once that is dealt with, and a new reader resumes there.
+  /// The place after the last change that was delivered. Store it once that is dealt with, and a new reader resumes
+  /// there.
   Positions positions() const;
   void skip_to_end();
   /// The changes up to the stream's present end.

@@ -14,8 +14,8 @@ namespace sds {
 /// Operations, each with its table.
 using TableOperations = std::vector<std::pair<Table, Operation>>;
 
-/// One attempt of Client::transact. It reads the tables as they were at its start, and keeps its writes until the commit.
-/// It does not see its own writes, so all reads must come first, and a record may be written once.
+/// One attempt of Client::transact. It reads the tables as they were at its start, and keeps its writes until the
+/// commit. It does not see its own writes, so all reads must come first, and a record may be written once.
 class Transaction {
  public:
   Transaction(const Transaction&) = delete;

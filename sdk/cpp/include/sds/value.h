@@ -15,8 +15,10 @@ using Bytes = std::vector<std::uint8_t>;
 template <class T>
 using Set = std::vector<T>;
 
-/// Every integer is read as an int64_t, and a float as a double. A value can be written to any attribute that it fits exactly.
-using Value = std::variant<bool, std::int64_t, double, std::string, Bytes, Set<bool>, Set<std::int64_t>, Set<double>, Set<std::string>, Set<Bytes>>;
+/// Every integer is read as an int64_t, and a float as a double. A value can be written to any attribute that it fits
+/// exactly.
+using Value = std::variant<bool, std::int64_t, double, std::string, Bytes, Set<bool>, Set<std::int64_t>, Set<double>,
+                           Set<std::string>, Set<Bytes>>;
 
 /// A record, a key, or the leading attributes of a key.
 using Record = std::map<std::string, Value>;

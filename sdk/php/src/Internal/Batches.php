@@ -86,7 +86,8 @@ final class Batches
     {
         $tokens = array_filter($operations, fn (Operation $op): bool => $op->needsToken()) !== [];
         $conditional = array_filter($operations, fn (Operation $op): bool => $op->isConditional()) !== [];
-        [$items, $access] = [Operation::toItems($operations, $table, $tokens), Operation::accessOf($operations, $tokens)];
+        $items = Operation::toItems($operations, $table, $tokens);
+        $access = Operation::accessOf($operations, $tokens);
         $began = Pacer::now();
         $results = [];
         while (($done = count($results)) < count($items)) {

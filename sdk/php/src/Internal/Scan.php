@@ -30,7 +30,7 @@ final class Scan
         $this->request = new ScanRequest([
             'tableName' => $table,
             'indexName' => $query->index,
-            'startKey' => Values::toKey($query->start + $query->prefix) + Values::toRecord([self::SNAPSHOT => $snapshot]),
+            'startKey' => Values::toKey($query->start + $query->prefix + array_filter([self::SNAPSHOT => $snapshot])),
             'stopKey' => Values::toKey($query->stop + $query->prefix),
             'includeStop' => $query->prefix !== [] && $query->stop === [], // the prefix may be a whole key
             'attributes' => $query->attributes,

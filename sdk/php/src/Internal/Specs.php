@@ -51,7 +51,8 @@ final class Specs
     public static function apply(TableSchema $schema, TableChange $change): Idl\TableSpec
     {
         $indexes = (array) $schema->secondaryIndexes + (array) $schema->globalSecondaryIndexes;
-        $indexes = self::edit('index', $indexes, array_map(self::toIndex(...), $change->addIndexes), $change->dropIndexes);
+        $added = array_map(self::toIndex(...), $change->addIndexes);
+        $indexes = self::edit('index', $indexes, $added, $change->dropIndexes);
         $global = array_filter($indexes, fn (mixed $index): bool => $index instanceof GlobalSecondaryIndexSpec);
         $types = array_map(fn (string $type): int => self::toEnum(DataType::$__names, $type), $change->addAttributes);
         $streams = array_map(self::toStream(...), $change->addStreams);
@@ -66,8 +67,9 @@ final class Specs
             'ttl' => $change->ttlSeconds,
             'enableTransaction' => $change->transactional,
         ] + get_object_vars($schema));
-        $units = new ProvisionThroughput(['readCapacity' => $change->readUnits, 'writeCapacity' => $change->writeUnits]);
-        return new Idl\TableSpec(['schema' => $edited, 'metadata' => new TableMetadata(['throughput' => $units])]);
+        $units = ['readCapacity' => $change->readUnits, 'writeCapacity' => $change->writeUnits];
+        $metadata = new TableMetadata(['throughput' => new ProvisionThroughput($units)]);
+        return new Idl\TableSpec(['schema' => $edited, 'metadata' => $metadata]);
     }
 
     /**
@@ -103,8 +105,11 @@ final class Specs
 
     private static function toStream(StreamSpec $s): Idl\StreamSpec
     {
-        $view = self::toEnum(StreamViewType::$__names, $s->view);
-        return new Idl\StreamSpec(['viewType' => $view, 'attributes' => $s->attributes, 'retention' => $s->retentionSeconds]);
+        return new Idl\StreamSpec([
+            'viewType' => self::toEnum(StreamViewType::$__names, $s->view),
+            'attributes' => $s->attributes,
+            'retention' => $s->retentionSeconds,
+        ]);
     }
 
     /**
@@ -168,7 +173,8 @@ final class Specs
             self::fromKey($schema->primaryIndex),
             self::fromKey($schema->entityGroup->attributes ?? []),
             $schema->entityGroup->enableHash ?? false,
-            array_map($local, (array) $schema->secondaryIndexes) + array_map($global, (array) $schema->globalSecondaryIndexes),
+            array_map($local, (array) $schema->secondaryIndexes)
+                + array_map($global, (array) $schema->globalSecondaryIndexes),
             array_map($stream, (array) $schema->streams),
             (bool) $schema->enableTransaction,
             max($schema->ttl, 0),

@@ -24,8 +24,8 @@ class BulkWriter:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        """Flushes, unless the block has raised."""
-        if kind is None:
+        """Flushes, unless the program is being interrupted."""
+        if kind is None or issubclass(kind, Exception):
             self.flush()
 
     @property

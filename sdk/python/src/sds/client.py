@@ -45,7 +45,7 @@ class Client:
         return atomic_results(self._rpc.table(access, lambda t: t.atomicBatch(request))) if pairs else []
 
     def transact(self, run: Callable[[Transaction], T]) -> T:
-        """Calls run, commits its writes and returns its result. After a conflict it calls run again, until the timeout."""
+        """Commits the writes of run and returns its result. After a conflict it calls run again, until the timeout."""
         return transact(self._rpc, run)
 
     def create_table(self, name: str, spec: TableSpec) -> Table:
@@ -60,7 +60,7 @@ class Client:
         return sorted(info.name for info in self.admin(lambda a: a.findAllTables()))
 
     def alter_table(self, name: str, change: TableChange) -> None:
-        """Returns when the jobs that the change starts are done. It never undoes a change that someone else makes meanwhile."""
+        """Returns when the change's jobs are done. It never undoes a change that someone else makes meanwhile."""
         version = self._alter(name, change, self._schema(name))
         for job in self.admin(lambda a: a.listJobs(name)):
             if job.version == version:
@@ -100,8 +100,10 @@ class Client:
     def take_snapshot(self, table: str, snapshot: str) -> Job:
         return self._run(table, lambda a: a.startSnapshot(table, snapshot))
 
-    def restore_table(self, table: str, new_name: str, *, snapshot: str | None = None, at_ms: int | None = None, dropped: bool = False) -> Job:
-        """Makes a new table from a snapshot, from a time, from the dropped table of that name, or else from the present."""
+    def restore_table(
+        self, table: str, new_name: str, *, snapshot: str | None = None, at_ms: int | None = None, dropped: bool = False
+    ) -> Job:
+        """Makes a new table from a snapshot, a time, the dropped table of that name, or else the present."""
         request = RestoreRequest(table, new_name, snapshotName=snapshot, timestamp=at_ms, dropped=dropped)
         return self._run(new_name, lambda a: a.startRestore(request))
 

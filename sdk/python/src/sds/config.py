@@ -55,6 +55,8 @@ def _read_profile(name: str) -> dict[str, str]:
     try:
         return dict(json.loads(path.read_bytes())[name])
     except (FileNotFoundError, KeyError):
-        raise UnauthenticatedError(f"no key: there is no profile {name!r} in {path}; set SDS_KEY_ID and SDS_SECRET") from None
+        raise UnauthenticatedError(
+            f"no key: there is no profile {name!r} in {path}; set SDS_KEY_ID and SDS_SECRET"
+        ) from None
     except (OSError, ValueError, TypeError) as e:
         raise InvalidError(f"cannot read the profiles in {path}: {e}") from None

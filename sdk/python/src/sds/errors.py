@@ -117,4 +117,6 @@ def from_code(code: int, message: str, retry_after: float) -> SdsError:
 def from_exception(e: Any) -> SdsError:
     """Translates a ServiceException."""
     kind = _BY_DETAILS.get(e.details) or _BY_CODE.get(e.errorCode, InternalError)
-    return kind(e.errorMessage or e.details, code=e.errorCode, call_id=e.callId or "", retry_after=(e.retryAfterMs or 0) / 1000)
+    return kind(
+        e.errorMessage or e.details, code=e.errorCode, call_id=e.callId or "", retry_after=(e.retryAfterMs or 0) / 1000
+    )

@@ -84,10 +84,16 @@ class Http:
             "x-xiaomi-request-timeout": str(max(int(seconds * 1000), 1)),
             "x-xiaomi-timestamp": str(int(time.time() + self._clock_offset)),
         }
-        text = "\n".join(["POST", "", THRIFT_BINARY_HEADER, "", *(f"{name}:{value}" for name, value in signed.items()), path])
+        text = "\n".join(
+            ["POST", "", THRIFT_BINARY_HEADER, "", *(f"{name}:{value}" for name, value in signed.items()), path]
+        )
         signature = base64.b64encode(hmac.digest(self._config.secret.encode(), text.encode(), "sha256")).decode()
         authorization = f"SDS-HMAC-SHA256 {self._config.key_id}:{signature}"
-        return signed | {"Content-Type": THRIFT_BINARY_HEADER, "User-Agent": "sds-python", "Authorization": authorization}
+        return signed | {
+            "Content-Type": THRIFT_BINARY_HEADER,
+            "User-Agent": "sds-python",
+            "Authorization": authorization,
+        }
 
     def _refusal(self, response: urllib3.BaseHTTPResponse, reply: bytes) -> errors.SdsError:
         def number(header: str) -> int:

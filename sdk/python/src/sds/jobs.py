@@ -31,6 +31,9 @@ def wait_for_job(rpc: Rpc, table: str, number: int) -> Job:
             return Job(number, job.records or 0, job.faults or 0, job.findings or [])
         if job.state != JobState.RUNNING:
             raise JobFailedError(job.cause)
-        if job.kind not in (JobKind.SNAPSHOT, JobKind.BACKUP) and rpc.admin(lambda a: a.getTableState(table)) == TableState.DISABLED:
+        if (
+            job.kind not in (JobKind.SNAPSHOT, JobKind.BACKUP)
+            and rpc.admin(lambda a: a.getTableState(table)) == TableState.DISABLED
+        ):
             raise TableUnavailableError(f"job {number} is paused until table {table!r} is enabled")
         time.sleep(pacer.next())

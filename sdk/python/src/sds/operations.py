@@ -81,10 +81,15 @@ def access_of(ops: Sequence[Operation], tokens: bool) -> Access:
 def to_item(table: str, op: Operation, with_token: bool) -> Any:
     """Returns a BatchRequestItem, which shares nothing with op that could change."""
     token = secrets.token_urlsafe(16) if with_token else None
-    guard = (op.condition if isinstance(op, Put | Remove) else None) or Condition()
+    guard = op.condition if isinstance(op, Put | Remove) and op.condition is not None else Condition()
+    if not isinstance(guard, Condition):
+        raise InvalidError("a condition must come from exists, not_exists, compare or where")
     match op:
         case Get():
-            action, request = wire.BatchOp.GET, wire.Request(getRequest=wire.GetRequest(table, to_key(op.key), names(op.attributes)))
+            action, request = (
+                wire.BatchOp.GET,
+                wire.Request(getRequest=wire.GetRequest(table, to_key(op.key), names(op.attributes))),
+            )
         case Put():
             put = wire.PutRequest(table, to_record(op.record), guard.simple, guard.text, token)
             action, request = wire.BatchOp.PUT, wire.Request(putRequest=put)

@@ -86,7 +86,9 @@ class Rpc:
     def table(self, access: Access, call: Callable[[Any], T]) -> T:
         # A reply that never comes must leave time for a repeat.
         shared = access is not Access.WRITE and self.config.max_attempts > 1
-        return self._retry(TABLE_SERVICE_PATH, TableService, call, lambda _: access, self.config.timeout / (3 if shared else 1))
+        return self._retry(
+            TABLE_SERVICE_PATH, TableService, call, lambda _: access, self.config.timeout / (3 if shared else 1)
+        )
 
     def admin(self, call: Callable[[Any], T]) -> T:
         def access_of(method: str) -> Access:
@@ -94,7 +96,9 @@ class Rpc:
 
         return self._retry(ADMIN_SERVICE_PATH, AdminService, call, access_of, self.config.timeout)
 
-    def _retry(self, path: str, service: Any, call: Callable[[Any], T], access_of: Callable[[str], Access], each: float) -> T:
+    def _retry(
+        self, path: str, service: Any, call: Callable[[Any], T], access_of: Callable[[str], Access], each: float
+    ) -> T:
         began = time.monotonic()
         deadline, pacer, failures, doubted = began + self.config.timeout, Pacer(), 0, False
 
@@ -114,13 +118,19 @@ class Rpc:
             again = access is not Access.WRITE if unanswered else _was_turned_away(error)
             failures += not isinstance(error, errors.ThrottledError)
             pause = pacer.next(error.retry_after)
-            if not again or max(failures, 1) >= self.config.max_attempts or time.monotonic() + pause > deadline - _LEAST_ATTEMPT_SECONDS:
+            if (
+                not again
+                or max(failures, 1) >= self.config.max_attempts
+                or time.monotonic() + pause > deadline - _LEAST_ATTEMPT_SECONDS
+            ):
                 raise _verdict(error, doubted)
             time.sleep(pause)
 
 
 def _was_turned_away(error: errors.SdsError) -> bool:
-    passing = isinstance(error, errors.UnavailableError | errors.ThrottledError) and not isinstance(error, UntrustedError)
+    passing = isinstance(error, errors.UnavailableError | errors.ThrottledError) and not isinstance(
+        error, UntrustedError
+    )
     return passing or error.code == ErrorCode.CLOCK_TOO_SKEWED
 
 

@@ -53,7 +53,11 @@ class Scan:
     def __init__(self, rpc: Rpc, table: str, query: Query, snapshot: int | None = None) -> None:
         if unknown := query.keys() - Query.__annotations__.keys():
             raise TypeError(f"a scan has no argument {unknown.pop()!r}")
-        self._rpc, self._left, self._page_size = rpc, query.get("limit"), min(query.get("page_size", _MAX_PAGE), _MAX_PAGE)
+        self._rpc, self._left, self._page_size = (
+            rpc,
+            query.get("limit"),
+            min(query.get("page_size", _MAX_PAGE), _MAX_PAGE),
+        )
         if self._page_size < 1 or (self._left or 0) < 0:
             raise InvalidError("the page size must be positive, and the limit not negative")
         prefix, selection = to_key(query.get("prefix") or {}), query.get("filter")

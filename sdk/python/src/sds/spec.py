@@ -136,16 +136,22 @@ def apply_change(schema: Any, change: TableChange) -> Any:
         elif group:
             raise InvalidError(f"index {name!r} has a group of its own, so its kind must be global")
         else:
-            local[name] = wire.LocalSecondaryIndexSpec(key, projections, _to_enum(wire.SecondaryIndexConsistencyMode, x.kind), x.unique)
+            local[name] = wire.LocalSecondaryIndexSpec(
+                key, projections, _to_enum(wire.SecondaryIndexConsistencyMode, x.kind), x.unique
+            )
     for name, s in change.add_streams.items():
-        streams[name] = wire.StreamSpec(True, _to_enum(wire.StreamViewType, s.view), names(s.attributes), s.retention_seconds)
+        streams[name] = wire.StreamSpec(
+            True, _to_enum(wire.StreamViewType, s.view), names(s.attributes), s.retention_seconds
+        )
     schema.ttl, schema.enableTransaction = change.ttl_seconds, change.transactional
     throughput = wire.ProvisionThroughput(change.read_units, change.write_units)
     return wire.TableSpec(schema, wire.TableMetadata(throughput=throughput))
 
 
 def to_wire(spec: TableSpec) -> Any:
-    schema = wire.TableSchema(entityGroup=_to_group(spec.group, spec.hashed), primaryIndex=_to_key(spec.primary), preSplits=spec.pre_splits)
+    schema = wire.TableSchema(
+        entityGroup=_to_group(spec.group, spec.hashed), primaryIndex=_to_key(spec.primary), preSplits=spec.pre_splits
+    )
     contents = TableChange(
         add_attributes=spec.attributes,
         add_indexes=spec.indexes,
@@ -161,10 +167,17 @@ def to_wire(spec: TableSpec) -> Any:
 def from_wire(spec: Any) -> TableSpec:
     schema, throughput = spec.schema, spec.metadata.throughput or wire.ProvisionThroughput()
     indexes = {
-        name: IndexSpec(_from_key(x.indexSchema), word(wire.SecondaryIndexConsistencyMode, x.consistencyMode), x.projections or (), x.unique)
+        name: IndexSpec(
+            _from_key(x.indexSchema),
+            word(wire.SecondaryIndexConsistencyMode, x.consistencyMode),
+            x.projections or (),
+            x.unique,
+        )
         for name, x in (schema.secondaryIndexes or {}).items()
     } | {
-        name: IndexSpec(_from_key(x.indexPrimaryKey), "global", x.projections or (), x.unique, **_from_group(x.indexEntityGroup))
+        name: IndexSpec(
+            _from_key(x.indexPrimaryKey), "global", x.projections or (), x.unique, **_from_group(x.indexEntityGroup)
+        )
         for name, x in (schema.globalSecondaryIndexes or {}).items()
     }
     return TableSpec(

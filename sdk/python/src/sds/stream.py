@@ -52,11 +52,13 @@ class StreamReader:
 
     def __init__(self, rpc: Rpc, table: str, name: str, positions: Mapping[int, int] | None) -> None:
         self._rpc, self._table, self._name = rpc, table, name
-        self._at = {int(partition): offset for partition, offset in (positions or {}).items()}  # JSON makes text of the keys
+        self._at = {
+            int(partition): offset for partition, offset in (positions or {}).items()
+        }  # JSON makes text of the keys
 
     @property
     def positions(self) -> dict[int, int]:
-        """The place after the last change that was yielded. Store it once that is dealt with, and a new reader resumes there."""
+        """The place after the last change that was yielded. Store it once that is dealt with, to resume there."""
         return dict(self._at)
 
     def skip_to_end(self) -> None:

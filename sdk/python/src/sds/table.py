@@ -8,7 +8,19 @@ from .bulk import BulkWriter
 from .conditions import Condition
 from .errors import ConditionFailedError
 from .idl.table.ttypes import BatchRequest
-from .operations import Get, Increment, Operation, Put, Remove, Result, access_of, atomic_results, found, needs_token, to_item
+from .operations import (
+    Get,
+    Increment,
+    Operation,
+    Put,
+    Remove,
+    Result,
+    access_of,
+    atomic_results,
+    found,
+    needs_token,
+    to_item,
+)
 from .rpc import Access, Rpc
 from .scan import Page, Query, Scan
 from .stream import StreamReader
@@ -37,7 +49,9 @@ class Table:
     def _write(self, op: Put | Remove) -> None:
         token = needs_token(op)
         r = to_item(self.name, op, token).request
-        result = self._rpc.table(access_of([op], token), lambda t: t.put(r.putRequest) if r.putRequest else t.remove(r.removeRequest))
+        result = self._rpc.table(
+            access_of([op], token), lambda t: t.put(r.putRequest) if r.putRequest else t.remove(r.removeRequest)
+        )
         if not result.success:
             raise ConditionFailedError("the condition did not hold")
 
@@ -54,7 +68,9 @@ class Table:
         """Runs up to 100 operations within one entity group, all or none."""
         ops = list(operations)
         request = BatchRequest([to_item(self.name, op, with_token=True) for op in ops])
-        return atomic_results(self._rpc.table(access_of(ops, tokens=True), lambda t: t.groupBatch(request))) if ops else []
+        return (
+            atomic_results(self._rpc.table(access_of(ops, tokens=True), lambda t: t.groupBatch(request))) if ops else []
+        )
 
     def scan(self, **query: Unpack[Query]) -> Iterator[Record]:
         """Yields records in key order. It fetches pages as it goes, at the pace of the table's quota."""

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 class Transaction:
-    """One attempt of Client.transact. It reads the tables as they were at its start, and keeps its writes until the commit.
+    """One attempt of Client.transact. It reads the tables as of its start, and keeps its writes until the commit.
 
     It does not see its own writes, so all reads must come first, and a record may be written once.
     """
@@ -47,7 +47,9 @@ class Transaction:
     def put(self, table: Table, record: Fields, condition: Condition | None = None) -> None:
         self._write(table, Put(record, condition))
 
-    def remove(self, table: Table, key: Fields, condition: Condition | None = None, attributes: Sequence[str] | None = None) -> None:
+    def remove(
+        self, table: Table, key: Fields, condition: Condition | None = None, attributes: Sequence[str] | None = None
+    ) -> None:
         self._write(table, Remove(key, condition, attributes))
 
     def increment(self, table: Table, key: Fields, amounts: Mapping[str, int]) -> None:

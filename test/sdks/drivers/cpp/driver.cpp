@@ -2,7 +2,9 @@
 #include <cxxabi.h>
 #include <sds/idl/AdminService.h>
 
+#include <future>
 #include <iostream>
+#include <set>
 #include <typeinfo>
 
 #include "steps.h"
@@ -19,9 +21,19 @@ std::int64_t drain(sds::Sequence<sds::Record> records) {
   return count;
 }
 
+std::int64_t share(const sds::Table& table, const Json& s) {
+  std::vector<std::future<sds::Amounts>> calls(number(s, "times"));
+  for (auto& call : calls)
+    call = std::async(std::launch::async, [&] { return table.increment(to_record(s, "key"), {{"n", 1}}); });
+  std::set<sds::Amounts> sums;
+  for (auto& call : calls) sums.insert(call.get());
+  return std::ssize(sums);
+}
+
 Json bulk(const sds::Table& table, const Json& steps) {
   sds::BulkWriter writer = table.bulk_writer();
-  for (const Json& s : steps) s["do"] == "put" ? writer.put(to_record(s, "record")) : writer.remove(to_record(s, "key"));
+  for (const Json& s : steps)
+    s["do"] == "put" ? writer.put(to_record(s, "record")) : writer.remove(to_record(s, "key"));
   Json skipped = Json::array();
   while (writer.pending() > 0) {
     try {
@@ -40,8 +52,10 @@ Json changes(const sds::Table& table, const Json& s) {
   for (const auto& [partition, offset] : to_amounts(s, "positions")) positions[std::stoi(partition)] = offset;
   sds::StreamReader reader = table.stream(s["stream"], positions);
   if (s.contains("from_end")) reader.skip_to_end();
-  Json answer{{"changes", Encode::of(s.contains("follow") ? reader.follow() : reader.catch_up(), number(s, "follow", -1))}};
-  for (const auto& [partition, offset] : reader.positions()) answer["positions"][std::to_string(partition)] = Encode::of(offset);
+  Json answer{
+      {"changes", Encode::of(s.contains("follow") ? reader.follow() : reader.catch_up(), number(s, "follow", -1))}};
+  for (const auto& [partition, offset] : reader.positions())
+    answer["positions"][std::to_string(partition)] = Encode::of(offset);
   return answer;
 }
 
@@ -69,7 +83,8 @@ Json transact(const sds::Client& client, const Json& steps) {
 Json batch(const sds::Client& client, const sds::Table& table, const Json& s) {
   std::vector<sds::Operation> operations;
   sds::TableOperations with_tables;
-  for (const Json& step : s["steps"]) with_tables.emplace_back(client.table(step.value("table", "")), operations.emplace_back(to_operation(step)));
+  for (const Json& step : s["steps"])
+    with_tables.emplace_back(client.table(step.value("table", "")), operations.emplace_back(to_operation(step)));
   if (s["do"] == "atomic_batch") return Encode::of(client.atomic_batch(with_tables));
   return Encode::of(s["do"] == "batch" ? table.batch(operations) : table.group_batch(operations));
 }
@@ -85,6 +100,7 @@ Json run(const sds::Client& client, const Json& s) {
   if (action == "page") return Encode::of(table.scan_page(to_query(s)));
   if (action == "count") return Encode::of(table.count(to_query(s)));
   if (action == "drain") return Encode::of(drain(table.scan(to_query(s))));
+  if (action == "share") return Encode::of(share(table, s));
   if (action == "bulk") return bulk(table, s["steps"]);
   if (action == "changes") return changes(table, s);
   if (action == "transact") return transact(client, s["steps"]);
@@ -92,7 +108,8 @@ Json run(const sds::Client& client, const Json& s) {
   if (action == "list") return client.list_tables();
   if (action == "verify") return Encode::of(client.verify_indexes(name));
   Json result;
-  if (action == "is_disabled") client.admin([&](auto& a) { result = a.getTableState(name) == sds::idl::TableState::DISABLED; });
+  if (action == "is_disabled")
+    client.admin([&](auto& a) { result = a.getTableState(name) == sds::idl::TableState::DISABLED; });
   if (action == "put") table.put(to_record(s, "record"), to_condition(s));
   if (action == "remove") table.remove(to_record(s, "key"), to_condition(s), to_removed(s));
   if (action == "create") client.create_table(name, to_spec(s["spec"]));
@@ -103,7 +120,8 @@ Json run(const sds::Client& client, const Json& s) {
   if (action == "drop") client.drop_table(name);
   if (action == "snapshot") client.take_snapshot(name, s["snapshot"]);
   if (action == "restore" && s.contains("dropped")) client.restore_table(name, s["to"], {.dropped = true});
-  if (action == "restore" && s.contains("snapshot")) client.restore_table(name, s["to"], {.snapshot = s["snapshot"].get<std::string>()});
+  if (action == "restore" && s.contains("snapshot"))
+    client.restore_table(name, s["to"], {.snapshot = s["snapshot"].get<std::string>()});
   if (action == "back_up") client.back_up(name, s["place"]);
   if (action == "restore_backup") client.restore_backup(s["place"], name);
   return result;
@@ -111,7 +129,8 @@ Json run(const sds::Client& client, const Json& s) {
 
 std::string kind_of(const sds::Error& error) {
   if (dynamic_cast<const sds::UnavailableError*>(&error) != nullptr) return "Unavailable";
-  const std::unique_ptr<char, void (*)(void*)> name(abi::__cxa_demangle(typeid(error).name(), nullptr, nullptr, nullptr), std::free);
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(typeid(error).name(), nullptr, nullptr, nullptr), std::free);
   return std::string(name.get()).substr(std::string("sds::").size());
 }
 
@@ -124,7 +143,9 @@ int main() try {
     Json answer = Json::object();
     try {
       if (s["do"] == "connect") {
-        client.emplace(sds::Config{s["endpoint"], s["key_id"], s["secret"], s["ca_file"], std::chrono::milliseconds(number(s, "timeout_ms")), static_cast<int>(number(s, "max_attempts"))});
+        client.emplace(sds::Config{s["endpoint"], s["key_id"], s["secret"], s["ca_file"],
+                                   std::chrono::milliseconds(number(s, "timeout_ms")),
+                                   static_cast<int>(number(s, "max_attempts"))});
       } else {
         answer["result"] = run(client.value(), s);
       }

@@ -11,7 +11,8 @@
 
 using Json = nlohmann::json;
 
-inline const sds::Names type_names{"bool", "int8", "int16", "int32", "int64", "float", "double", "string", "binary", "rawbinary"};
+inline const sds::Names type_names{"bool",  "int8",   "int16",  "int32",  "int64",
+                                   "float", "double", "string", "binary", "rawbinary"};
 inline const sds::Names index_kinds{"lazy", "eager", "immutable", "global"};
 inline const sds::Names views{"", "record_image", "mutate_log", "keys_only"};
 
@@ -78,7 +79,8 @@ inline sds::Condition to_condition(const Json& step) {
   if (step.contains("where")) return to_filter(step);
   if (!step.contains("compare")) return {};
   const Json& c = step["compare"];
-  return sds::Compare{c[0], static_cast<sds::Operator>(place_of({"==", "!=", "<", "<=", ">", ">="}, c[1])), to_value(c[2])};
+  return sds::Compare{c[0], static_cast<sds::Operator>(place_of({"==", "!=", "<", "<=", ">", ">="}, c[1])),
+                      to_value(c[2])};
 }
 
 inline std::optional<sds::Names> to_removed(const Json& step) {
@@ -93,7 +95,15 @@ inline sds::Operation to_operation(const Json& s) {
 }
 
 inline sds::Query to_query(const Json& s) {
-  return {s.value("index", ""), to_record(s, "prefix"), to_record(s, "start"), to_record(s, "stop"), s.contains("reverse"), to_filter(s), to_names(s, "attributes"), number(s, "limit", sds::Query().limit), static_cast<int>(number(s, "page_size", 1000))};
+  return {s.value("index", ""),
+          to_record(s, "prefix"),
+          to_record(s, "start"),
+          to_record(s, "stop"),
+          s.contains("reverse"),
+          to_filter(s),
+          to_names(s, "attributes"),
+          number(s, "limit", sds::Query().limit),
+          static_cast<int>(number(s, "page_size", 1000))};
 }
 
 inline sds::Key to_key(const Json& s, const char* name) {
@@ -105,15 +115,19 @@ inline sds::Key to_key(const Json& s, const char* name) {
 inline sds::Type to_type(const Json& json) {
   const std::string name = json;
   const auto single = place_of(type_names, name.substr(0, name.find('_')));
-  return static_cast<sds::Type>(single + static_cast<int>(name.ends_with("_set") ? sds::Type::BoolSet : sds::Type::Bool));
+  return static_cast<sds::Type>(single +
+                                static_cast<int>(name.ends_with("_set") ? sds::Type::BoolSet : sds::Type::Bool));
 }
 
 inline sds::IndexSpec to_index(const Json& x) {
-  return {to_key(x, "key"), static_cast<sds::IndexKind>(place_of(index_kinds, x.value("kind", "eager"))), to_names(x, "projections"), x.contains("unique"), to_key(x, "group"), x.contains("hashed")};
+  return {to_key(x, "key"),           static_cast<sds::IndexKind>(place_of(index_kinds, x.value("kind", "eager"))),
+          to_names(x, "projections"), x.contains("unique"),
+          to_key(x, "group"),         x.contains("hashed")};
 }
 
 inline sds::StreamSpec to_stream(const Json& s) {
-  return {static_cast<sds::StreamView>(place_of(views, s.value("view", "record_image"))), to_names(s, "attributes"), std::chrono::seconds(number(s, "retention_seconds"))};
+  return {static_cast<sds::StreamView>(place_of(views, s.value("view", "record_image"))), to_names(s, "attributes"),
+          std::chrono::seconds(number(s, "retention_seconds"))};
 }
 
 template <class T>
@@ -125,11 +139,23 @@ std::map<std::string, T> each(const Json& step, const char* name, T (*convert)(c
 }
 
 inline sds::TableSpec to_spec(const Json& s) {
-  return {each(s, "attributes", to_type), to_key(s, "primary"), to_key(s, "group"), s.contains("hashed"), each(s, "indexes", to_index), each(s, "streams", to_stream), s.contains("transactional"), std::chrono::seconds(number(s, "ttl_seconds")), number(s, "read_units"), number(s, "write_units")};
+  return {each(s, "attributes", to_type),
+          to_key(s, "primary"),
+          to_key(s, "group"),
+          s.contains("hashed"),
+          each(s, "indexes", to_index),
+          each(s, "streams", to_stream),
+          s.contains("transactional"),
+          std::chrono::seconds(number(s, "ttl_seconds")),
+          number(s, "read_units"),
+          number(s, "write_units")};
 }
 
 inline sds::TableChange to_change(const Json& s) {
-  sds::TableChange change{each(s, "add_attributes", to_type), to_names(s, "drop_attributes"), each(s, "add_indexes", to_index), to_names(s, "drop_indexes"), each(s, "add_streams", to_stream), to_names(s, "drop_streams"), s.contains("transactional")};
+  sds::TableChange change{each(s, "add_attributes", to_type), to_names(s, "drop_attributes"),
+                          each(s, "add_indexes", to_index),   to_names(s, "drop_indexes"),
+                          each(s, "add_streams", to_stream),  to_names(s, "drop_streams"),
+                          s.contains("transactional")};
   if (s.contains("ttl_seconds")) change.ttl = std::chrono::seconds(number(s, "ttl_seconds"));
   if (s.contains("write_units")) change.write_units = number(s, "write_units");
   return change;
@@ -152,11 +178,14 @@ struct Encode {
     for (const auto byte : x) digits += hex(byte, 2);
     return {{"$bytes", digits}};
   }
-  static Json of(const sds::Value& x) { return std::visit([](const auto& content) { return of(content); }, x); }
+  static Json of(const sds::Value& x) {
+    return std::visit([](const auto& content) { return of(content); }, x);
+  }
   static Json of(const sds::KeyPart& x) { return (x.descending ? "-" : "") + x.attribute; }
   static Json of(sds::Type x) {
     const int type = static_cast<int>(x);
-    return x >= sds::Type::BoolSet ? type_names.at(type - static_cast<int>(sds::Type::BoolSet)) + "_set" : type_names.at(type - 1);
+    return x >= sds::Type::BoolSet ? type_names.at(type - static_cast<int>(sds::Type::BoolSet)) + "_set"
+                                   : type_names.at(type - 1);
   }
   static Json of(sds::Mutation x) { return sds::Names{"", "put", "delete", "increment"}.at(static_cast<int>(x)); }
   static Json of(const sds::Result& x) { return {{"held", x.held}, {"record", of(x.record)}}; }
@@ -166,16 +195,34 @@ struct Encode {
     return {{"record", of(x.record)}, {"deleted", x.deleted}, {"mutation", of(x.mutation)}, {"amounts", of(x.amounts)}};
   }
   static Json of(const sds::IndexSpec& x) {
-    return {{"key", of(x.key)}, {"kind", index_kinds.at(static_cast<int>(x.kind))}, {"projections", x.projections}, {"unique", x.unique}, {"group", of(x.group)}, {"hashed", x.hashed}};
+    return {{"key", of(x.key)},
+            {"kind", index_kinds.at(static_cast<int>(x.kind))},
+            {"projections", x.projections},
+            {"unique", x.unique},
+            {"group", of(x.group)},
+            {"hashed", x.hashed}};
   }
   static Json of(const sds::StreamSpec& x) {
-    return {{"view", views.at(static_cast<int>(x.view))}, {"attributes", x.attributes}, {"retention_seconds", of(x.retention.count())}};
+    return {{"view", views.at(static_cast<int>(x.view))},
+            {"attributes", x.attributes},
+            {"retention_seconds", of(x.retention.count())}};
   }
   static Json of(const sds::TableSpec& x) {
-    return {{"attributes", of(x.attributes)}, {"primary", of(x.primary)}, {"group", of(x.group)}, {"hashed", x.hashed}, {"indexes", of(x.indexes)}, {"streams", of(x.streams)}, {"transactional", x.transactional}, {"ttl_seconds", of(x.ttl.count())}, {"read_units", of(x.read_units)}, {"write_units", of(x.write_units)}};
+    return {{"attributes", of(x.attributes)},
+            {"primary", of(x.primary)},
+            {"group", of(x.group)},
+            {"hashed", x.hashed},
+            {"indexes", of(x.indexes)},
+            {"streams", of(x.streams)},
+            {"transactional", x.transactional},
+            {"ttl_seconds", of(x.ttl.count())},
+            {"read_units", of(x.read_units)},
+            {"write_units", of(x.write_units)}};
   }
   template <class T>
-  static Json of(const std::optional<T>& x) { return x ? of(*x) : Json(); }
+  static Json of(const std::optional<T>& x) {
+    return x ? of(*x) : Json();
+  }
   template <class T>
   static Json of(const std::vector<T>& x) {
     Json list = Json::array();

@@ -6,6 +6,7 @@ import com.google.gson.JsonParser;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
+import java.math.BigInteger;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,7 +15,10 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import sds.BulkWriter;
 import sds.Change;
 import sds.Client;
@@ -45,14 +49,24 @@ final class Driver {
     Driver driver = new Driver();
     Gson json = new GsonBuilder().serializeNulls().create();
     PrintStream out = new PrintStream(System.out, true, UTF_8);
-    new BufferedReader(new InputStreamReader(System.in, UTF_8)).lines().forEach(line -> {
-      Step step = new Step(new Step(Map.of("step", Step.decode(JsonParser.parseString(line)))).map("step"));
-      try {
-        out.println(json.toJson(Collections.singletonMap("result", Step.encode(driver.read(step)))));
-      } catch (SdsException e) {
-        out.println(json.toJson(Map.of("error", e.getClass().getSimpleName(), "message", e.getMessage())));
-      }
-    });
+    new BufferedReader(new InputStreamReader(System.in, UTF_8))
+        .lines()
+        .forEach(
+            line -> {
+              Step step =
+                  new Step(
+                      new Step(Map.of("step", Step.decode(JsonParser.parseString(line))))
+                          .map("step"));
+              try {
+                out.println(
+                    json.toJson(
+                        Collections.singletonMap("result", Step.encode(driver.read(step)))));
+              } catch (SdsException e) {
+                out.println(
+                    json.toJson(
+                        Map.of("error", e.getClass().getSimpleName(), "message", e.getMessage())));
+              }
+            });
   }
 
   private static Filter filter(Step s) {
@@ -66,25 +80,40 @@ final class Driver {
     }
     if (s.has("compare")) {
       List<Object> c = s.list("compare");
-      return Condition.compare((String) c.get(0), Condition.Operator.values()[OPERATORS.indexOf(c.get(1))], c.get(2));
+      return Condition.compare(
+          (String) c.get(0), Condition.Operator.values()[OPERATORS.indexOf(c.get(1))], c.get(2));
     }
     return s.has("where") ? filter(s) : null;
   }
 
-  private Operation operation(Step s) {
-    Operation op = switch (s.text("do")) {
+  private static Operation unguarded(Step s) {
+    return switch (s.text("do")) {
       case "put" -> Operation.put(s.map("record"));
-      case "remove" -> s.has("attributes") ? Operation.removeAttributes(s.map("key"), s.list("attributes")) : Operation.remove(s.map("key"));
+      case "remove" ->
+          s.has("attributes")
+              ? Operation.removeAttributes(s.map("key"), s.list("attributes"))
+              : Operation.remove(s.map("key"));
       case "increment" -> Operation.increment(s.map("key"), s.<Long>map("by"));
       default -> Operation.get(s.map("key"), s.names("attributes"));
     };
+  }
+
+  private Operation operation(Step s) {
+    Operation op = unguarded(s);
     op = condition(s) == null ? op : op.when(condition(s));
     return s.has("table") ? op.in(client.table(s.text("table"))) : op;
   }
 
   private static Query query(Step s) {
-    Query query = new Query().index(s.get("index", null)).prefix(s.map("prefix")).start(s.map("start")).stop(s.map("stop"))
-        .attributes(s.names("attributes")).limit(s.get("limit", Long.MAX_VALUE)).pageSize(s.get("page_size", 1000L).intValue());
+    Query query =
+        new Query()
+            .index(s.get("index", null))
+            .prefix(s.map("prefix"))
+            .start(s.map("start"))
+            .stop(s.map("stop"))
+            .attributes(s.names("attributes"))
+            .limit(s.get("limit", Long.MAX_VALUE))
+            .pageSize(s.get("page_size", 1000L).intValue());
     query = s.has("where") ? query.filter(filter(s)) : query;
     return s.has("reverse") ? query.reverse() : query;
   }
@@ -101,6 +130,8 @@ final class Driver {
       case "page" -> table.scanPage(query(s));
       case "count" -> table.count(query(s));
       case "drain" -> drain(table.scan(query(s)).iterator());
+      case "share" -> share(table, s);
+      case "misuse" -> misuse(table);
       case "bulk" -> bulk(table, s.steps());
       case "changes" -> changes(table, s);
       case "transact" -> transact(s.steps());
@@ -117,15 +148,27 @@ final class Driver {
 
   private void act(Table table, Step s) {
     String name = s.text("table");
-    switch (s.text("do") + (condition(s) != null ? " if" : "") + (s.has("attributes") ? " some" : "") + (s.has("dropped") ? " dropped" : "")) {
-      case "connect" -> client = new Client(new Config(s.text("endpoint"), s.text("key_id"), s.text("secret"), Path.of(s.text("ca_file")),
-          Duration.ofMillis(s.number("timeout_ms")), (int) s.number("max_attempts")));
+    switch (s.text("do")
+        + (condition(s) != null ? " if" : "")
+        + (s.has("attributes") ? " some" : "")
+        + (s.has("dropped") ? " dropped" : "")) {
+      case "connect" ->
+          client =
+              new Client(
+                  new Config(
+                      s.text("endpoint"),
+                      s.text("key_id"),
+                      s.text("secret"),
+                      Path.of(s.text("ca_file")),
+                      Duration.ofMillis(s.number("timeout_ms")),
+                      (int) s.number("max_attempts")));
       case "put" -> table.put(s.map("record"));
       case "put if" -> table.put(s.map("record"), condition(s));
       case "remove" -> table.remove(s.map("key"));
       case "remove if" -> table.remove(s.map("key"), condition(s));
       case "remove some" -> table.removeAttributes(s.map("key"), s.list("attributes"));
-      case "remove if some" -> table.removeAttributes(s.map("key"), s.list("attributes"), condition(s));
+      case "remove if some" ->
+          table.removeAttributes(s.map("key"), s.list("attributes"), condition(s));
       case "create" -> client.createTable(name, spec(new Step(s.map("spec"))));
       case "alter" -> client.alterTable(name, change(new Step(s.map("change"))));
       case "rename" -> client.renameTable(name, s.text("to"));
@@ -142,17 +185,31 @@ final class Driver {
   }
 
   private static IndexSpec index(Step x) {
-    return new IndexSpec(Step.word(IndexSpec.Kind.class, x.get("kind", "eager")), x.key("key"), x.list("projections"), x.has("unique"), x.key("group"), x.has("hashed"));
+    return new IndexSpec(
+        Step.word(IndexSpec.Kind.class, x.get("kind", "eager")),
+        x.key("key"),
+        x.list("projections"),
+        x.has("unique"),
+        x.key("group"),
+        x.has("hashed"));
   }
 
   private static StreamSpec stream(Step s) {
-    return new StreamSpec(Step.word(StreamSpec.View.class, s.get("view", "record_image")), s.list("attributes"), Duration.ofSeconds(s.number("retention_seconds")));
+    return new StreamSpec(
+        Step.word(StreamSpec.View.class, s.get("view", "record_image")),
+        s.list("attributes"),
+        Duration.ofSeconds(s.number("retention_seconds")));
   }
 
   private static TableSpec spec(Step s) {
-    TableSpec.Builder spec = TableSpec.builder(s.words("attributes", Type.class), s.key("primary").toArray(KeyPart[]::new))
-        .group(s.key("group").toArray(KeyPart[]::new)).hashed(s.has("hashed")).transactional(s.has("transactional"))
-        .ttl(Duration.ofSeconds(s.number("ttl_seconds"))).units(s.number("read_units"), s.number("write_units"));
+    TableSpec.Builder spec =
+        TableSpec.builder(
+                s.words("attributes", Type.class), s.key("primary").toArray(KeyPart[]::new))
+            .group(s.key("group").toArray(KeyPart[]::new))
+            .hashed(s.has("hashed"))
+            .transactional(s.has("transactional"))
+            .ttl(Duration.ofSeconds(s.number("ttl_seconds")))
+            .units(s.number("read_units"), s.number("write_units"));
     s.each("indexes", (name, x) -> spec.index(name, index(x)));
     s.each("streams", (name, x) -> spec.stream(name, stream(x)));
     return spec.build();
@@ -185,6 +242,36 @@ final class Driver {
     return count;
   }
 
+  private static long share(Table table, Step s) {
+    Supplier<Item> add = () -> table.increment(s.map("key"), Map.of("n", 1));
+    List<CompletableFuture<Item>> calls =
+        Stream.generate(() -> CompletableFuture.supplyAsync(add, task -> new Thread(task).start()))
+            .limit(s.number("times"))
+            .toList();
+    return calls.stream().map(CompletableFuture::join).distinct().count();
+  }
+
+  private static List<Integer> misuse(Table table) {
+    List<Runnable> calls =
+        List.of(
+            () -> table.put(Map.of("id", BigInteger.ONE.shiftLeft(63))),
+            () -> table.put(Map.of("id", 1, "item", Character.toString(Character.MIN_SURROGATE))),
+            () -> table.put(Map.of("id", 1), null),
+            () -> table.increment(Map.of("id", 1), Map.of("n", 1)).getString("n"));
+    List<Integer> accepted =
+        new ArrayList<>(
+            new Config("", "id", "hidden").toString().contains("hidden") ? List.of(-1) : List.of());
+    for (Runnable call : calls) {
+      try {
+        call.run();
+        accepted.add(calls.indexOf(call));
+      } catch (SdsException.Invalid expected) {
+        continue;
+      }
+    }
+    return accepted;
+  }
+
   private static List<Object> bulk(Table table, List<Step> steps) {
     List<Object> skipped = new ArrayList<>();
     try (BulkWriter writer = table.bulkWriter()) {
@@ -208,38 +295,42 @@ final class Driver {
 
   private static Map<String, Object> changes(Table table, Step s) {
     Map<Integer, Long> positions = new HashMap<>();
-    s.<Long>map("positions").forEach((partition, offset) -> positions.put(Integer.valueOf(partition), offset));
+    s.<Long>map("positions")
+        .forEach((partition, offset) -> positions.put(Integer.valueOf(partition), offset));
     StreamReader reader = table.stream(s.text("stream"), positions);
     if (s.has("from_end")) {
       reader.skipToEnd();
     }
-    List<Change> changes = (s.has("follow") ? reader.follow().limit(s.number("follow")) : reader.catchUp()).toList();
+    List<Change> changes =
+        (s.has("follow") ? reader.follow().limit(s.number("follow")) : reader.catchUp()).toList();
     return Map.of("changes", changes, "positions", reader.positions());
   }
 
   private Map<String, Object> transact(List<Step> steps) {
     AtomicInteger attempts = new AtomicInteger();
-    List<Object> read = client.transact(tx -> {
-      boolean first = attempts.incrementAndGet() == 1;
-      List<Object> found = new ArrayList<>();
-      for (Step s : steps) {
-        Table table = client.table(s.text("table"));
-        switch (s.has("outside") ? "outside" : s.text("do")) {
-          case "outside" -> {
-            if (first) {
-              read(s);
-            }
-          }
-          case "get" -> found.add(tx.get(table, s.map("key")));
-          case "get_for_update" -> found.add(tx.getForUpdate(table, s.map("key")));
-          case "scan" -> found.add(tx.scan(table, query(s)).toList());
-          case "remove" -> tx.remove(table, s.map("key"));
-          case "increment" -> tx.increment(table, s.map("key"), s.<Long>map("by"));
-          default -> tx.write(table, operation(s));
-        }
-      }
-      return found;
-    });
+    List<Object> read =
+        client.transact(
+            tx -> {
+              boolean first = attempts.incrementAndGet() == 1;
+              List<Object> found = new ArrayList<>();
+              for (Step s : steps) {
+                Table table = client.table(s.text("table"));
+                switch (s.has("outside") ? "outside" : s.text("do")) {
+                  case "outside" -> {
+                    if (first) {
+                      read(s);
+                    }
+                  }
+                  case "get" -> found.add(tx.get(table, s.map("key")));
+                  case "get_for_update" -> found.add(tx.getForUpdate(table, s.map("key")));
+                  case "scan" -> found.add(tx.scan(table, query(s)).toList());
+                  case "remove" -> tx.remove(table, s.map("key"));
+                  case "increment" -> tx.increment(table, s.map("key"), s.<Long>map("by"));
+                  default -> tx.write(table, operation(s));
+                }
+              }
+              return found;
+            });
     return Map.of("read", read, "attempts", attempts.get());
   }
 }

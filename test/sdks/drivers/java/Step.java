@@ -33,7 +33,8 @@ record Step(Map<String, Object> fields) {
     Step tagged = new Step(fields);
     return switch (object.keySet().stream().findFirst().orElse("")) {
       case "$int" -> Long.valueOf(tagged.text("$int"));
-      case "$float" -> Double.longBitsToDouble(HexFormat.fromHexDigitsToLong(tagged.text("$float")));
+      case "$float" ->
+          Double.longBitsToDouble(HexFormat.fromHexDigitsToLong(tagged.text("$float")));
       case "$bytes" -> HexFormat.of().parseHex(tagged.text("$bytes"));
       case "$set" -> fields.get("$set");
       default -> fields;
@@ -42,7 +43,9 @@ record Step(Map<String, Object> fields) {
 
   static Object encode(Object value) {
     if (value instanceof Float || value instanceof Double) {
-      return Map.of("$float", HexFormat.of().toHexDigits(Double.doubleToLongBits(((Number) value).doubleValue())));
+      return Map.of(
+          "$float",
+          HexFormat.of().toHexDigits(Double.doubleToLongBits(((Number) value).doubleValue())));
     } else if (value instanceof Number) {
       return Map.of("$int", value.toString());
     } else if (value instanceof byte[] bytes) {
@@ -73,7 +76,9 @@ record Step(Map<String, Object> fields) {
       String name = component.getName().replaceAll("[A-Z]", "_$0").toLowerCase(Locale.ROOT);
       try {
         Object part = component.getAccessor().invoke(value);
-        all.put(part instanceof Duration ? name + "_seconds" : name, part instanceof Duration time ? time.toSeconds() : part);
+        all.put(
+            part instanceof Duration ? name + "_seconds" : name,
+            part instanceof Duration time ? time.toSeconds() : part);
       } catch (ReflectiveOperationException e) {
         throw new IllegalStateException(e);
       }
@@ -115,15 +120,19 @@ record Step(Map<String, Object> fields) {
   }
 
   void each(String name, BiConsumer<String, Step> action) {
-    this.<Map<String, Object>>map(name).forEach((key, value) -> action.accept(key, new Step(value)));
+    this.<Map<String, Object>>map(name)
+        .forEach((key, value) -> action.accept(key, new Step(value)));
   }
 
   List<KeyPart> key(String name) {
-    return this.<String>list(name).stream().map(part -> part.startsWith("-") ? KeyPart.desc(part.substring(1)) : KeyPart.asc(part)).toList();
+    return this.<String>list(name).stream()
+        .map(part -> part.startsWith("-") ? KeyPart.desc(part.substring(1)) : KeyPart.asc(part))
+        .toList();
   }
 
   <E extends Enum<E>> Map<String, E> words(String name, Class<E> kind) {
-    return this.<String>map(name).entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, entry -> word(kind, entry.getValue())));
+    return this.<String>map(name).entrySet().stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, entry -> word(kind, entry.getValue())));
   }
 
   static <E extends Enum<E>> E word(Class<E> kind, String word) {

@@ -3,7 +3,8 @@ import * as sds from "sds-client";
 
 const toHex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 const fromHex = (digits) => Uint8Array.from(digits.match(/../g) ?? [], (pair) => parseInt(pair, 16));
-const mapValues = (object, convert, rename = (name) => name) => Object.fromEntries(Object.entries(object).map(([name, value]) => [rename(name), convert(value, name)]));
+const mapValues = (object, convert, rename = (name) => name) =>
+  Object.fromEntries(Object.entries(object).map(([name, value]) => [rename(name), convert(value, name)]));
 const camel = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 const snake = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 
@@ -28,7 +29,12 @@ function condition(step) {
   return step.compare ? sds.compare(...step.compare) : step.where && sds.where(...step.where);
 }
 
-const operation = (step) => ({ [step.do]: step.record ?? step.key, condition: condition(step), attributes: step.attributes, amounts: step.by });
+const operation = (step) => ({
+  [step.do]: step.record ?? step.key,
+  condition: condition(step),
+  attributes: step.attributes,
+  amounts: step.by,
+});
 
 function query(step) {
   const { index, prefix, start, stop, reverse, attributes, limit, page_size: pageSize } = step;
@@ -37,10 +43,16 @@ function query(step) {
 
 /** Converts a spec or a change, or a description back. */
 function settings(given, rename, convertPart) {
-  return mapValues(given, (value, name) => {
-    if (["primary", "group", "key"].includes(name)) return value.map(convertPart);
-    return /^(add_)?(indexes|streams)$/.test(name) ? mapValues(value, (spec) => settings(spec, rename, convertPart)) : value;
-  }, rename);
+  return mapValues(
+    given,
+    (value, name) => {
+      if (["primary", "group", "key"].includes(name)) return value.map(convertPart);
+      return /^(add_)?(indexes|streams)$/.test(name)
+        ? mapValues(value, (spec) => settings(spec, rename, convertPart))
+        : value;
+    },
+    rename,
+  );
 }
 const toSettings = (given) => settings(given, camel, (part) => (part.startsWith("-") ? { desc: part.slice(1) } : part));
 const fromSettings = (spec) => settings(spec, snake, (part) => (part.desc ? `-${part.desc}` : part));
@@ -55,8 +67,31 @@ let client;
 let heap;
 
 const actions = {
-  async connect(_, { endpoint, key_id: keyId, secret, ca_file: caFile, timeout_ms: timeoutMs, max_attempts: maxAttempts, app, id_token: idToken, guest, guarded }) {
-    const options = { endpoint, keyId, secret, guest, caFile, timeoutMs, maxAttempts, dangerouslyAllowLongLivedKey: !guarded };
+  async connect(
+    _,
+    {
+      endpoint,
+      key_id: keyId,
+      secret,
+      ca_file: caFile,
+      timeout_ms: timeoutMs,
+      max_attempts: maxAttempts,
+      app,
+      id_token: idToken,
+      guest,
+      guarded,
+    },
+  ) {
+    const options = {
+      endpoint,
+      keyId,
+      secret,
+      guest,
+      caFile,
+      timeoutMs,
+      maxAttempts,
+      dangerouslyAllowLongLivedKey: !guarded,
+    };
     client = new sds.Client(idToken ? await sds.signIn(options, app, idToken) : options);
   },
   get: (table, step) => table.get(step.key, step.attributes),
@@ -65,7 +100,8 @@ const actions = {
   increment: (table, step) => table.increment(step.key, step.by),
   batch: (table, step) => table.batch(step.steps.map(operation)),
   group_batch: (table, step) => table.groupBatch(step.steps.map(operation)),
-  atomic_batch: (_, step) => client.atomicBatch(step.steps.map((s) => ({ ...operation(s), table: client.table(s.table) }))),
+  atomic_batch: (_, step) =>
+    client.atomicBatch(step.steps.map((s) => ({ ...operation(s), table: client.table(s.table) }))),
   scan: (table, step) => collect(table.scan(query(step))),
   page: (table, step) => table.scanPage(query(step)),
   count: (table, step) => table.count(query(step)),
@@ -79,6 +115,23 @@ const actions = {
       }
     }
     return count;
+  },
+  async share(table, { key, times }) {
+    const sums = await Promise.all(Array.from({ length: times }, () => table.increment(key, { n: 1 })));
+    return new Set(sums.map(({ n }) => n)).size;
+  },
+  async misuse(table) {
+    const outcomes = await Promise.allSettled([
+      table.put({ id: 2n ** 63n }),
+      table.put({ id: 1, item: "\ud800" }),
+      table.put({ id: 1, item: new Date() }),
+      table.put({ id: 1 }, false),
+      table.put({ id: 1 }, "n > 1"),
+      table.remove({ id: 1 }, undefined, "n"),
+      table.count({ prefx: { id: 1 } }),
+      client.alterTable(table.name, { ttl: 5 }),
+    ]);
+    return outcomes.flatMap(({ reason }, place) => (reason instanceof sds.InvalidError ? [] : [place]));
   },
   async bulk(table, { steps }) {
     const [writer, skipped] = [table.bulkWriter(), []];
@@ -94,7 +147,10 @@ const actions = {
   async changes(table, step) {
     const reader = table.stream(step.stream, step.positions);
     if (step.from_end) await reader.skipToEnd();
-    return { changes: await collect(step.follow ? reader.follow() : reader.catchUp(), step.follow), positions: reader.positions };
+    return {
+      changes: await collect(step.follow ? reader.follow() : reader.catchUp(), step.follow),
+      positions: reader.positions,
+    };
   },
   async transact(_, { steps }) {
     let attempts = 0;
@@ -120,7 +176,8 @@ const actions = {
   disable: ({ name }) => client.disableTable(name),
   enable: ({ name }) => client.enableTable(name),
   drop: ({ name }) => client.dropTable(name),
-  is_disabled: async ({ name }) => (await client.admin("getTableState", { tableName: name })) === sds.idl.TableState.DISABLED,
+  is_disabled: async ({ name }) =>
+    (await client.admin("getTableState", { tableName: name })) === sds.idl.TableState.DISABLED,
   verify: ({ name }) => client.verifyIndexes(name),
   snapshot: ({ name }, step) => client.takeSnapshot(name, step.snapshot),
   restore: ({ name }, step) => client.restoreTable(name, step.to, { snapshot: step.snapshot, dropped: step.dropped }),
@@ -136,7 +193,9 @@ export async function run(line) {
     return JSON.stringify({ result, heap });
   } catch (error) {
     if (!(error instanceof sds.SdsError)) throw error;
-    const kind = Object.keys(sds).find((name) => name.endsWith("Error") && name !== "SdsError" && error instanceof sds[name]);
+    const kind = Object.keys(sds).find(
+      (name) => name.endsWith("Error") && name !== "SdsError" && error instanceof sds[name],
+    );
     return JSON.stringify({ error: kind, message: error.message });
   }
 }

@@ -94,8 +94,8 @@ final class Steps
     private function run(array $s): mixed
     {
         if ($s['do'] === 'connect') {
-            $limits = [$s['timeout_ms'] / 1000, $s['max_attempts']];
-            $this->client = new Client(new Config($s['key_id'], $s['secret'], $s['endpoint'], $s['ca_file'], ...$limits));
+            $others = [$s['endpoint'], $s['ca_file'], $s['timeout_ms'] / 1000, $s['max_attempts']];
+            $this->client = new Client(new Config($s['key_id'], $s['secret'], ...$others));
             return null;
         }
         [$client, $name] = [$this->client, $s['table'] ?? ''];
@@ -113,6 +113,7 @@ final class Steps
             'page' => $table->scanPage(self::query($s)),
             'count' => $table->count(self::query($s)),
             'drain' => self::drain($table->scan(self::query($s))),
+            'misuse' => self::misuse($table),
             'bulk' => self::bulk($table, $s['steps']),
             'changes' => self::changes($table, $s),
             'transact' => $this->transact($s['steps']),
@@ -131,6 +132,22 @@ final class Steps
             'back_up' => $client->backUp($name, $s['place']),
             'restore_backup' => $client->restoreBackup($s['place'], $name),
         };
+    }
+
+    private static function misuse(Table $table): array
+    {
+        $config = new Config('id', 'hidden');
+        $shown = print_r($config, true) . var_export($config, true) . json_encode($config);
+        $accepted = str_contains($shown, 'hidden') ? [$shown] : [];
+        foreach (['item' => new \DateTime(), 'tags' => ['a' => 'b'], 'n' => PHP_INT_MAX + 1] as $name => $value) {
+            try {
+                $table->put(['id' => 1, $name => $value]);
+                $accepted[] = $name;
+            } catch (InvalidException) {
+                continue;
+            }
+        }
+        return $accepted;
     }
 
     private static function drain(iterable $records): int

@@ -4,6 +4,9 @@ import dataclasses
 import json
 import struct
 import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -117,7 +120,16 @@ class Driver:
             case "count":
                 return table.count(**query(step))
             case "drain":
-                return sum(1 if record["id"] == place else -(10**9) for place, record in enumerate(table.scan(**query(step))))
+                return sum(
+                    1 if record["id"] == place else -(10**9) for place, record in enumerate(table.scan(**query(step)))
+                )
+            case "share":
+                with ThreadPoolExecutor(8) as pool:
+                    return len(
+                        set(pool.map(lambda _: table.increment(step["key"], {"n": 1})["n"], range(step["times"])))
+                    )
+            case "misuse":
+                return misuse(table)
             case "bulk":
                 return bulk(table, step["steps"])
             case "changes":
@@ -181,7 +193,9 @@ class Driver:
             case "snapshot":
                 client.take_snapshot(table, step["snapshot"])
             case "restore":
-                client.restore_table(table, step["to"], snapshot=step.get("snapshot"), dropped=step.get("dropped", False))
+                client.restore_table(
+                    table, step["to"], snapshot=step.get("snapshot"), dropped=step.get("dropped", False)
+                )
             case "back_up":
                 client.back_up(table, step["place"])
             case "restore_backup":
@@ -189,6 +203,23 @@ class Driver:
             case other:
                 raise ValueError(other)
         return None
+
+
+def misuse(table: Any) -> list[int]:
+    calls: list[Callable[[], object]] = [
+        lambda: table.put({"id": 2**63}),
+        lambda: table.put({"id": 1, "item": "\ud800"}),
+        lambda: table.put({"id": 1, "tags": ["a"]}),
+        lambda: table.put({"id": 1}, False),
+        lambda: table.remove({"id": 1}, attributes="n"),
+        lambda: table.scan(filter="n > 1"),
+    ]
+    accepted = [-1] if "hidden" in repr(sds.Config(key_id="id", secret="hidden")) else []
+    for place, call in enumerate(calls):
+        with suppress(sds.InvalidError):
+            call()
+            accepted.append(place)
+    return accepted
 
 
 def bulk(table: sds.Table, steps: list[Step]) -> list[Any]:

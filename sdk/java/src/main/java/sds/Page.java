@@ -9,4 +9,4 @@ import java.util.Optional;
  * @param records may be few, or none, even though more follow
  * @param next the start of the following page; there is none at the end
  */
-public record Page(List<Item> records, Optional<Item> next) { }
+public record Page(List<Item> records, Optional<Item> next) {}

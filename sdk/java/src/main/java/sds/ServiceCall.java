@@ -10,5 +10,5 @@ import org.apache.thrift.TException;
  */
 @FunctionalInterface
 public interface ServiceCall<S, T> {
-    T make(S service) throws TException;
+  T make(S service) throws TException;
 }
