@@ -85,7 +85,7 @@ bench:
 	go run ./test/bench $(BENCH_FLAGS)
 
 lint:
-	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	@unformatted=$$(gofmt -l . | grep -v /node_modules/); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	golangci-lint run ./...
 	shellcheck .ci/run idl/generate.sh sdk/*.sh test/published/lint.sh test/sdks/drivers/install.sh
 	test/published/lint.sh

@@ -2,6 +2,8 @@ module sds
 
 go 1.26.0
 
+ignore ./sdk/js/node_modules
+
 require (
 	github.com/VictoriaMetrics/fastcache v1.13.2
 	github.com/agnivade/levenshtein v1.2.2

@@ -22,7 +22,8 @@ func TestOnlyListedOriginsMayReadReplies(t *testing.T) {
 		// A page must be able to read a refusal too, or it could not correct its clock.
 		for _, r := range []*http.Request{preflight, c.signed(listCall), c.unsigned(listCall)} {
 			r.Header.Set("Origin", origin)
-			answer := must(http.DefaultClient.Do(r))
+			answer, err := http.DefaultClient.Do(r)
+			check(t, err)
 			check(t, answer.Body.Close())
 			h := answer.Header
 			if (h.Get("Access-Control-Allow-Origin") == origin) != allowed || h.Get("Access-Control-Allow-Credentials") != "" ||

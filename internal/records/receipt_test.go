@@ -139,7 +139,7 @@ func TestARepeatSettlesAFaultAtEachStep(t *testing.T) {
 				}
 				found, scanErr := b.named("u").Scan(b.Context(), records.Scan{Start: rec("g", group), Stop: rec("g", group), Attributes: []string{"small"}})
 				if got := text(found.Records...); errors.Join(err, scanErr) != nil || got != "{small=30}" {
-					return fmt.Errorf("%s: the first copy gave %v, and the repeat left %s: %w", group, first, got, errors.Join(err, scanErr))
+					return fmt.Errorf("%s: the first copy gave %w, and the repeat left %s: %w", group, first, got, errors.Join(err, scanErr))
 				}
 				return nil
 			})

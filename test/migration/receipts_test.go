@@ -36,7 +36,8 @@ func TestTheTargetRecognisesARepeat(t *testing.T) {
 		for i, r := range rec.requests {
 			repeat := must(http.NewRequestWithContext(s.Context(), r.Method, target+r.URL.RequestURI(), bytes.NewReader(rec.bodies[i])))
 			repeat.Header = r.Header
-			answer := must(http.DefaultClient.Do(repeat))
+			answer, err := http.DefaultClient.Do(repeat)
+			s.ok(err)
 			s.ok(answer.Body.Close())
 			s.same("the status of a repeat", answer.StatusCode, http.StatusOK)
 		}

@@ -29,8 +29,8 @@ final class Query
         if ($pageSize < 1 || $limit < 0) {
             throw new InvalidException('the page size must be positive, and the limit not negative');
         }
-        foreach ($prefix as $name => $value) {
-            if (($start[$name] ?? $value) !== $value || ($stop[$name] ?? $value) !== $value) {
+        foreach (array_keys($prefix) as $name) {
+            if (($start + $prefix)[$name] !== $prefix[$name] || ($stop + $prefix)[$name] !== $prefix[$name]) {
                 throw new InvalidException("a bound and the prefix differ in attribute \"$name\"");
             }
         }

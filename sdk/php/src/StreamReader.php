@@ -10,8 +10,8 @@ use Sds\Idl\MutationType;
 use Sds\Idl\ReadStreamRequest;
 use Sds\Idl\StreamMessage;
 use Sds\Idl\TopicPartitionState;
+use Sds\Internal\Enums;
 use Sds\Internal\Rpc;
-use Sds\Internal\Specs;
 use Sds\Internal\Values;
 
 /** A place in a stream of a table's changes. */
@@ -123,8 +123,8 @@ final class StreamReader
             $message->image->rowDeleted ?? $log->rowDeleted ?? false,
             $payload->timestamp,
             $payload->sequence,
-            $log === null ? null : Specs::word(MutationType::$__names, $log->type),
-            Values::fromDatums($log?->amounts),
+            $log === null ? null : Enums::word(MutationType::class, $log->type),
+            Values::fromDatums($log->amounts ?? []),
         );
     }
 }

@@ -14,6 +14,7 @@ final class Errors
 {
     public static function from(ServiceException $e): SdsException
     {
+        /** @var class-string<SdsException> $kind */
         $kind = match ($e->errorCode) {
             ErrorCode::SERVICE_UNAVAILABLE, ErrorCode::REQUEST_TIMEOUT => Exception\UnavailableException::class,
             ErrorCode::UNKNOWN => Exception\OutcomeUnknownException::class,

@@ -54,7 +54,7 @@ final class Specs
         $added = array_map(self::toIndex(...), $change->addIndexes);
         $indexes = self::edit('index', $indexes, $added, $change->dropIndexes);
         $global = array_filter($indexes, fn (mixed $index): bool => $index instanceof GlobalSecondaryIndexSpec);
-        $types = array_map(fn (string $type): int => self::toEnum(DataType::$__names, $type), $change->addAttributes);
+        $types = array_map(fn (string $type): int => Enums::value(DataType::class, $type), $change->addAttributes);
         $streams = array_map(self::toStream(...), $change->addStreams);
         if (($change->ttlSeconds ?? 0) >= 2 ** 31) {
             throw new InvalidException('the TTL is too long; 0 is for ever');
@@ -99,14 +99,14 @@ final class Specs
         if ($group !== null) {
             throw new InvalidException('an index with a group of its own must be of the kind global');
         }
-        $mode = self::toEnum(SecondaryIndexConsistencyMode::$__names, $x->kind);
+        $mode = Enums::value(SecondaryIndexConsistencyMode::class, $x->kind);
         return new LocalSecondaryIndexSpec($common + ['indexSchema' => $key, 'consistencyMode' => $mode]);
     }
 
     private static function toStream(StreamSpec $s): Idl\StreamSpec
     {
         return new Idl\StreamSpec([
-            'viewType' => self::toEnum(StreamViewType::$__names, $s->view),
+            'viewType' => Enums::value(StreamViewType::class, $s->view),
             'attributes' => $s->attributes,
             'retention' => $s->retentionSeconds,
         ]);
@@ -132,26 +132,12 @@ final class Specs
         return new EntityGroupSpec(['attributes' => self::toKey($group), 'enableHash' => $hashed]);
     }
 
-    /** @param mixed $names those of a generated enum */
-    private static function toEnum(mixed $names, string $word): int
-    {
-        $words = array_map(fn (mixed $name): string => strtolower((string) $name), (array) $names);
-        $value = array_search(strtolower($word), $words, true);
-        return is_int($value) ? $value : throw new InvalidException("\"$word\" is not one of " . implode(', ', $words));
-    }
-
-    /** @param mixed $names those of a generated enum */
-    public static function word(mixed $names, int $value): string
-    {
-        return strtolower((string) (((array) $names)[$value] ?? $value));
-    }
-
     public static function fromWire(Idl\TableSpec $spec): TableSpec
     {
         $schema = $spec->schema;
         $local = fn (LocalSecondaryIndexSpec $x): IndexSpec => new IndexSpec(
             self::fromKey($x->indexSchema),
-            self::word(SecondaryIndexConsistencyMode::$__names, $x->consistencyMode),
+            Enums::word(SecondaryIndexConsistencyMode::class, $x->consistencyMode),
             array_values((array) $x->projections),
             $x->unique,
         );
@@ -164,12 +150,12 @@ final class Specs
             $x->indexEntityGroup->enableHash ?? false,
         );
         $stream = fn (Idl\StreamSpec $s): StreamSpec => new StreamSpec(
-            self::word(StreamViewType::$__names, $s->viewType),
+            Enums::word(StreamViewType::class, $s->viewType),
             array_values((array) $s->attributes),
             (int) $s->retention,
         );
         return new TableSpec(
-            array_map(fn (int $type): string => self::word(DataType::$__names, $type), $schema->attributes),
+            array_map(fn (int $type): string => Enums::word(DataType::class, $type), $schema->attributes),
             self::fromKey($schema->primaryIndex),
             self::fromKey($schema->entityGroup->attributes ?? []),
             $schema->entityGroup->enableHash ?? false,
