@@ -1,6 +1,6 @@
 // Command bench measures SDS beside its floors, within one run: a bare net/http
 // handler for the embedded engine, and raw gohbase calls for HBase. It also compares
-// the kinds of index, and measures transactions, streams, backups, a migration, quotas and what a call's checks cost. It needs Linux.
+// the kinds of index, and measures transactions, streams, tokens, backups, a migration, quotas and what a call's checks cost. It needs Linux.
 package main
 
 import (
@@ -52,6 +52,7 @@ func main() {
 		{"embedded-global", onEmbedded(benchGlobalIndex)}, {"hbase-global", onHBase(benchGlobalIndex)},
 		{"embedded-versions", onEmbedded(benchVersions)}, {"hbase-versions", onHBase(benchVersions)},
 		{"embedded-streams", onEmbedded(benchStreams)}, {"hbase-streams", onHBase(benchStreams)}, {"embedded-stream-groups", onEmbedded(benchStreamGroups)},
+		{"embedded-tokens", onEmbedded(benchTokens)}, {"hbase-tokens", onHBase(benchTokens)},
 		{"embedded-backup", benchEmbeddedBackup}, {"hbase-backup", benchHBaseBackup}, {"migration", benchMigration},
 	} {
 		if *parts == "" || slices.Contains(strings.Split(*parts, ","), part.name) {
