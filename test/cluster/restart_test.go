@@ -62,14 +62,21 @@ func TestKillingAServerAppliesNoIncrementTwice(t *testing.T) {
 	retrying, err := sds.New(cluster.Config())
 	u.must(err)
 	defer retrying.Close()
+	// Tokens hide the kills from a client that retries. One that does not shows that they strike in mid-call.
+	config := cluster.Config()
+	config.MaxAttempts = 1
+	impatient, err := sds.New(config)
+	u.must(err)
+	defer impatient.Close()
 	var ids, acknowledged atomic.Int64
 	var unknown sync.Map
-	stop := u.repeat(32, func(worker int) {
-		id := ids.Add(1)
-		switch _, err := retrying.Table(name).Increment(context.Background(), sds.Key{"g": worker, "id": id}, one); {
+	stop := u.repeat(64, func(worker int) {
+		id, client := ids.Add(1), []*sds.Client{retrying, impatient}[worker%2]
+		switch _, err := client.Table(name).Increment(context.Background(), sds.Key{"g": worker, "id": id}, one); {
 		case err == nil:
 			acknowledged.Add(1)
-		case errors.Is(err, sds.ErrOutcomeUnknown):
+		case client == impatient && errors.Is(err, sds.ErrUnavailable):
+		case client == impatient && errors.Is(err, sds.ErrOutcomeUnknown):
 			unknown.Store(id, nil)
 		default:
 			t.Errorf("increment %d: %v", id, err)
