@@ -11705,6 +11705,12 @@ type AdminService interface {
 	// Parameters:
 	//  - Place
 	ListBackups(ctx context.Context, place string) (_r []*BackupInfo, _err error)
+	// An addition: a table's definitions from a version on, oldest first. An empty page is the end.
+	//
+	// Parameters:
+	//  - TableName
+	//  - FromVersion
+	ListTableVersions(ctx context.Context, tableName string, fromVersion int32) (_r []*TableInfo, _err error)
 }
 
 type AdminServiceClient struct {
@@ -13261,81 +13267,106 @@ func (p *AdminServiceClient) ListBackups(ctx context.Context, place string) (_r 
 	return _result275.GetSuccess(), nil
 }
 
+// An addition: a table's definitions from a version on, oldest first. An empty page is the end.
+//
+// Parameters:
+//   - TableName
+//   - FromVersion
+func (p *AdminServiceClient) ListTableVersions(ctx context.Context, tableName string, fromVersion int32) (_r []*TableInfo, _err error) {
+	var _args276 AdminServiceListTableVersionsArgs
+	_args276.TableName = tableName
+	_args276.FromVersion = fromVersion
+	var _result278 AdminServiceListTableVersionsResult
+	var _meta277 thrift.ResponseMeta
+	_meta277, _err = p.Client_().Call(ctx, "listTableVersions", &_args276, &_result278)
+	p.SetLastResponseMeta_(_meta277)
+	if _err != nil {
+		return
+	}
+	switch {
+	case _result278.Failure != nil:
+		return _r, _result278.Failure
+	}
+
+	return _result278.GetSuccess(), nil
+}
+
 type AdminServiceProcessor struct {
 	*BaseServiceProcessor
 }
 
 func NewAdminServiceProcessor(handler AdminService) *AdminServiceProcessor {
-	self276 := &AdminServiceProcessor{NewBaseServiceProcessor(handler)}
-	self276.AddToProcessorMap("saveAppInfo", &adminServiceProcessorSaveAppInfo{handler: handler})
-	self276.AddToProcessorMap("getAppInfo", &adminServiceProcessorGetAppInfo{handler: handler})
-	self276.AddToProcessorMap("findAllApps", &adminServiceProcessorFindAllApps{handler: handler})
-	self276.AddToProcessorMap("findAllTables", &adminServiceProcessorFindAllTables{handler: handler})
-	self276.AddToProcessorMap("createTable", &adminServiceProcessorCreateTable{handler: handler})
-	self276.AddToProcessorMap("dropTable", &adminServiceProcessorDropTable{handler: handler})
-	self276.AddToProcessorMap("lazyDropTable", &adminServiceProcessorLazyDropTable{handler: handler})
-	self276.AddToProcessorMap("alterTable", &adminServiceProcessorAlterTable{handler: handler})
-	self276.AddToProcessorMap("cloneTable", &adminServiceProcessorCloneTable{handler: handler})
-	self276.AddToProcessorMap("disableTable", &adminServiceProcessorDisableTable{handler: handler})
-	self276.AddToProcessorMap("enableTable", &adminServiceProcessorEnableTable{handler: handler})
-	self276.AddToProcessorMap("describeTable", &adminServiceProcessorDescribeTable{handler: handler})
-	self276.AddToProcessorMap("getTableStatus", &adminServiceProcessorGetTableStatus{handler: handler})
-	self276.AddToProcessorMap("getTableState", &adminServiceProcessorGetTableState{handler: handler})
-	self276.AddToProcessorMap("getTableSplits", &adminServiceProcessorGetTableSplits{handler: handler})
-	self276.AddToProcessorMap("getIndexTableSplits", &adminServiceProcessorGetIndexTableSplits{handler: handler})
-	self276.AddToProcessorMap("queryMetric", &adminServiceProcessorQueryMetric{handler: handler})
-	self276.AddToProcessorMap("queryMetrics", &adminServiceProcessorQueryMetrics{handler: handler})
-	self276.AddToProcessorMap("findAllAppInfo", &adminServiceProcessorFindAllAppInfo{handler: handler})
-	self276.AddToProcessorMap("getTableSize", &adminServiceProcessorGetTableSize{handler: handler})
-	self276.AddToProcessorMap("putClientMetrics", &adminServiceProcessorPutClientMetrics{handler: handler})
-	self276.AddToProcessorMap("subscribePhoneAlert", &adminServiceProcessorSubscribePhoneAlert{handler: handler})
-	self276.AddToProcessorMap("unsubscribePhoneAlert", &adminServiceProcessorUnsubscribePhoneAlert{handler: handler})
-	self276.AddToProcessorMap("subscribeEmailAlert", &adminServiceProcessorSubscribeEmailAlert{handler: handler})
-	self276.AddToProcessorMap("unsubscribeEmailAlert", &adminServiceProcessorUnsubscribeEmailAlert{handler: handler})
-	self276.AddToProcessorMap("listSubscribedPhone", &adminServiceProcessorListSubscribedPhone{handler: handler})
-	self276.AddToProcessorMap("listSubscribedEmail", &adminServiceProcessorListSubscribedEmail{handler: handler})
-	self276.AddToProcessorMap("getTableHistorySize", &adminServiceProcessorGetTableHistorySize{handler: handler})
-	self276.AddToProcessorMap("renameTable", &adminServiceProcessorRenameTable{handler: handler})
-	self276.AddToProcessorMap("listSnapshots", &adminServiceProcessorListSnapshots{handler: handler})
-	self276.AddToProcessorMap("snapshotTable", &adminServiceProcessorSnapshotTable{handler: handler})
-	self276.AddToProcessorMap("deleteSnapshot", &adminServiceProcessorDeleteSnapshot{handler: handler})
-	self276.AddToProcessorMap("restoreSnapshot", &adminServiceProcessorRestoreSnapshot{handler: handler})
-	self276.AddToProcessorMap("listAllSnapshots", &adminServiceProcessorListAllSnapshots{handler: handler})
-	self276.AddToProcessorMap("cancelSnapshotTable", &adminServiceProcessorCancelSnapshotTable{handler: handler})
-	self276.AddToProcessorMap("getSnapshotState", &adminServiceProcessorGetSnapshotState{handler: handler})
-	self276.AddToProcessorMap("getQuotaInfo", &adminServiceProcessorGetQuotaInfo{handler: handler})
-	self276.AddToProcessorMap("getDevelopId", &adminServiceProcessorGetDevelopId{handler: handler})
-	self276.AddToProcessorMap("getLatestStreamCheckpoint", &adminServiceProcessorGetLatestStreamCheckpoint{handler: handler})
-	self276.AddToProcessorMap("getFloorStreamCheckpoint", &adminServiceProcessorGetFloorStreamCheckpoint{handler: handler})
-	self276.AddToProcessorMap("getCeilStreamCheckpoint", &adminServiceProcessorGetCeilStreamCheckpoint{handler: handler})
-	self276.AddToProcessorMap("recoverTable", &adminServiceProcessorRecoverTable{handler: handler})
-	self276.AddToProcessorMap("listAllDeletedTables", &adminServiceProcessorListAllDeletedTables{handler: handler})
-	self276.AddToProcessorMap("restoreTable", &adminServiceProcessorRestoreTable{handler: handler})
-	self276.AddToProcessorMap("getDefaultColdStandBy", &adminServiceProcessorGetDefaultColdStandBy{handler: handler})
-	self276.AddToProcessorMap("getGrantRule", &adminServiceProcessorGetGrantRule{handler: handler})
-	self276.AddToProcessorMap("setGrantRule", &adminServiceProcessorSetGrantRule{handler: handler})
-	self276.AddToProcessorMap("setSpaceId", &adminServiceProcessorSetSpaceId{handler: handler})
-	self276.AddToProcessorMap("getApplyList", &adminServiceProcessorGetApplyList{handler: handler})
-	self276.AddToProcessorMap("applyQuota", &adminServiceProcessorApplyQuota{handler: handler})
-	self276.AddToProcessorMap("getAllApplyList", &adminServiceProcessorGetAllApplyList{handler: handler})
-	self276.AddToProcessorMap("passApply", &adminServiceProcessorPassApply{handler: handler})
-	self276.AddToProcessorMap("rejectApply", &adminServiceProcessorRejectApply{handler: handler})
-	self276.AddToProcessorMap("cancelApply", &adminServiceProcessorCancelApply{handler: handler})
-	self276.AddToProcessorMap("listJobs", &adminServiceProcessorListJobs{handler: handler})
-	self276.AddToProcessorMap("verifyIndexes", &adminServiceProcessorVerifyIndexes{handler: handler})
-	self276.AddToProcessorMap("readStream", &adminServiceProcessorReadStream{handler: handler})
-	self276.AddToProcessorMap("startSnapshot", &adminServiceProcessorStartSnapshot{handler: handler})
-	self276.AddToProcessorMap("startRestore", &adminServiceProcessorStartRestore{handler: handler})
-	self276.AddToProcessorMap("getRecoveryWindow", &adminServiceProcessorGetRecoveryWindow{handler: handler})
-	self276.AddToProcessorMap("countChanges", &adminServiceProcessorCountChanges{handler: handler})
-	self276.AddToProcessorMap("startRevert", &adminServiceProcessorStartRevert{handler: handler})
-	self276.AddToProcessorMap("listRevertedRecords", &adminServiceProcessorListRevertedRecords{handler: handler})
-	self276.AddToProcessorMap("startBackup", &adminServiceProcessorStartBackup{handler: handler})
-	self276.AddToProcessorMap("cancelBackup", &adminServiceProcessorCancelBackup{handler: handler})
-	self276.AddToProcessorMap("startBackupRestore", &adminServiceProcessorStartBackupRestore{handler: handler})
-	self276.AddToProcessorMap("verifyBackup", &adminServiceProcessorVerifyBackup{handler: handler})
-	self276.AddToProcessorMap("listBackups", &adminServiceProcessorListBackups{handler: handler})
-	return self276
+	self279 := &AdminServiceProcessor{NewBaseServiceProcessor(handler)}
+	self279.AddToProcessorMap("saveAppInfo", &adminServiceProcessorSaveAppInfo{handler: handler})
+	self279.AddToProcessorMap("getAppInfo", &adminServiceProcessorGetAppInfo{handler: handler})
+	self279.AddToProcessorMap("findAllApps", &adminServiceProcessorFindAllApps{handler: handler})
+	self279.AddToProcessorMap("findAllTables", &adminServiceProcessorFindAllTables{handler: handler})
+	self279.AddToProcessorMap("createTable", &adminServiceProcessorCreateTable{handler: handler})
+	self279.AddToProcessorMap("dropTable", &adminServiceProcessorDropTable{handler: handler})
+	self279.AddToProcessorMap("lazyDropTable", &adminServiceProcessorLazyDropTable{handler: handler})
+	self279.AddToProcessorMap("alterTable", &adminServiceProcessorAlterTable{handler: handler})
+	self279.AddToProcessorMap("cloneTable", &adminServiceProcessorCloneTable{handler: handler})
+	self279.AddToProcessorMap("disableTable", &adminServiceProcessorDisableTable{handler: handler})
+	self279.AddToProcessorMap("enableTable", &adminServiceProcessorEnableTable{handler: handler})
+	self279.AddToProcessorMap("describeTable", &adminServiceProcessorDescribeTable{handler: handler})
+	self279.AddToProcessorMap("getTableStatus", &adminServiceProcessorGetTableStatus{handler: handler})
+	self279.AddToProcessorMap("getTableState", &adminServiceProcessorGetTableState{handler: handler})
+	self279.AddToProcessorMap("getTableSplits", &adminServiceProcessorGetTableSplits{handler: handler})
+	self279.AddToProcessorMap("getIndexTableSplits", &adminServiceProcessorGetIndexTableSplits{handler: handler})
+	self279.AddToProcessorMap("queryMetric", &adminServiceProcessorQueryMetric{handler: handler})
+	self279.AddToProcessorMap("queryMetrics", &adminServiceProcessorQueryMetrics{handler: handler})
+	self279.AddToProcessorMap("findAllAppInfo", &adminServiceProcessorFindAllAppInfo{handler: handler})
+	self279.AddToProcessorMap("getTableSize", &adminServiceProcessorGetTableSize{handler: handler})
+	self279.AddToProcessorMap("putClientMetrics", &adminServiceProcessorPutClientMetrics{handler: handler})
+	self279.AddToProcessorMap("subscribePhoneAlert", &adminServiceProcessorSubscribePhoneAlert{handler: handler})
+	self279.AddToProcessorMap("unsubscribePhoneAlert", &adminServiceProcessorUnsubscribePhoneAlert{handler: handler})
+	self279.AddToProcessorMap("subscribeEmailAlert", &adminServiceProcessorSubscribeEmailAlert{handler: handler})
+	self279.AddToProcessorMap("unsubscribeEmailAlert", &adminServiceProcessorUnsubscribeEmailAlert{handler: handler})
+	self279.AddToProcessorMap("listSubscribedPhone", &adminServiceProcessorListSubscribedPhone{handler: handler})
+	self279.AddToProcessorMap("listSubscribedEmail", &adminServiceProcessorListSubscribedEmail{handler: handler})
+	self279.AddToProcessorMap("getTableHistorySize", &adminServiceProcessorGetTableHistorySize{handler: handler})
+	self279.AddToProcessorMap("renameTable", &adminServiceProcessorRenameTable{handler: handler})
+	self279.AddToProcessorMap("listSnapshots", &adminServiceProcessorListSnapshots{handler: handler})
+	self279.AddToProcessorMap("snapshotTable", &adminServiceProcessorSnapshotTable{handler: handler})
+	self279.AddToProcessorMap("deleteSnapshot", &adminServiceProcessorDeleteSnapshot{handler: handler})
+	self279.AddToProcessorMap("restoreSnapshot", &adminServiceProcessorRestoreSnapshot{handler: handler})
+	self279.AddToProcessorMap("listAllSnapshots", &adminServiceProcessorListAllSnapshots{handler: handler})
+	self279.AddToProcessorMap("cancelSnapshotTable", &adminServiceProcessorCancelSnapshotTable{handler: handler})
+	self279.AddToProcessorMap("getSnapshotState", &adminServiceProcessorGetSnapshotState{handler: handler})
+	self279.AddToProcessorMap("getQuotaInfo", &adminServiceProcessorGetQuotaInfo{handler: handler})
+	self279.AddToProcessorMap("getDevelopId", &adminServiceProcessorGetDevelopId{handler: handler})
+	self279.AddToProcessorMap("getLatestStreamCheckpoint", &adminServiceProcessorGetLatestStreamCheckpoint{handler: handler})
+	self279.AddToProcessorMap("getFloorStreamCheckpoint", &adminServiceProcessorGetFloorStreamCheckpoint{handler: handler})
+	self279.AddToProcessorMap("getCeilStreamCheckpoint", &adminServiceProcessorGetCeilStreamCheckpoint{handler: handler})
+	self279.AddToProcessorMap("recoverTable", &adminServiceProcessorRecoverTable{handler: handler})
+	self279.AddToProcessorMap("listAllDeletedTables", &adminServiceProcessorListAllDeletedTables{handler: handler})
+	self279.AddToProcessorMap("restoreTable", &adminServiceProcessorRestoreTable{handler: handler})
+	self279.AddToProcessorMap("getDefaultColdStandBy", &adminServiceProcessorGetDefaultColdStandBy{handler: handler})
+	self279.AddToProcessorMap("getGrantRule", &adminServiceProcessorGetGrantRule{handler: handler})
+	self279.AddToProcessorMap("setGrantRule", &adminServiceProcessorSetGrantRule{handler: handler})
+	self279.AddToProcessorMap("setSpaceId", &adminServiceProcessorSetSpaceId{handler: handler})
+	self279.AddToProcessorMap("getApplyList", &adminServiceProcessorGetApplyList{handler: handler})
+	self279.AddToProcessorMap("applyQuota", &adminServiceProcessorApplyQuota{handler: handler})
+	self279.AddToProcessorMap("getAllApplyList", &adminServiceProcessorGetAllApplyList{handler: handler})
+	self279.AddToProcessorMap("passApply", &adminServiceProcessorPassApply{handler: handler})
+	self279.AddToProcessorMap("rejectApply", &adminServiceProcessorRejectApply{handler: handler})
+	self279.AddToProcessorMap("cancelApply", &adminServiceProcessorCancelApply{handler: handler})
+	self279.AddToProcessorMap("listJobs", &adminServiceProcessorListJobs{handler: handler})
+	self279.AddToProcessorMap("verifyIndexes", &adminServiceProcessorVerifyIndexes{handler: handler})
+	self279.AddToProcessorMap("readStream", &adminServiceProcessorReadStream{handler: handler})
+	self279.AddToProcessorMap("startSnapshot", &adminServiceProcessorStartSnapshot{handler: handler})
+	self279.AddToProcessorMap("startRestore", &adminServiceProcessorStartRestore{handler: handler})
+	self279.AddToProcessorMap("getRecoveryWindow", &adminServiceProcessorGetRecoveryWindow{handler: handler})
+	self279.AddToProcessorMap("countChanges", &adminServiceProcessorCountChanges{handler: handler})
+	self279.AddToProcessorMap("startRevert", &adminServiceProcessorStartRevert{handler: handler})
+	self279.AddToProcessorMap("listRevertedRecords", &adminServiceProcessorListRevertedRecords{handler: handler})
+	self279.AddToProcessorMap("startBackup", &adminServiceProcessorStartBackup{handler: handler})
+	self279.AddToProcessorMap("cancelBackup", &adminServiceProcessorCancelBackup{handler: handler})
+	self279.AddToProcessorMap("startBackupRestore", &adminServiceProcessorStartBackupRestore{handler: handler})
+	self279.AddToProcessorMap("verifyBackup", &adminServiceProcessorVerifyBackup{handler: handler})
+	self279.AddToProcessorMap("listBackups", &adminServiceProcessorListBackups{handler: handler})
+	self279.AddToProcessorMap("listTableVersions", &adminServiceProcessorListTableVersions{handler: handler})
+	return self279
 }
 
 type adminServiceProcessorSaveAppInfo struct {
@@ -13343,7 +13374,7 @@ type adminServiceProcessorSaveAppInfo struct {
 }
 
 func (p *adminServiceProcessorSaveAppInfo) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err277 error
+	var _write_err280 error
 	args := AdminServiceSaveAppInfoArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -13393,40 +13424,40 @@ func (p *adminServiceProcessorSaveAppInfo) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc278 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing saveAppInfo: "+err2.Error())
+			_exc281 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing saveAppInfo: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "saveAppInfo", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err277 = thrift.WrapTException(err2)
+				_write_err280 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc278.Write(ctx, oprot); _write_err277 == nil && err2 != nil {
-				_write_err277 = thrift.WrapTException(err2)
+			if err2 := _exc281.Write(ctx, oprot); _write_err280 == nil && err2 != nil {
+				_write_err280 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err277 == nil && err2 != nil {
-				_write_err277 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err280 == nil && err2 != nil {
+				_write_err280 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err277 == nil && err2 != nil {
-				_write_err277 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err280 == nil && err2 != nil {
+				_write_err280 = thrift.WrapTException(err2)
 			}
-			if _write_err277 != nil {
-				return false, thrift.WrapTException(_write_err277)
+			if _write_err280 != nil {
+				return false, thrift.WrapTException(_write_err280)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "saveAppInfo", thrift.REPLY, seqId); err2 != nil {
-		_write_err277 = thrift.WrapTException(err2)
+		_write_err280 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err277 == nil && err2 != nil {
-		_write_err277 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err280 == nil && err2 != nil {
+		_write_err280 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err277 == nil && err2 != nil {
-		_write_err277 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err280 == nil && err2 != nil {
+		_write_err280 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err277 == nil && err2 != nil {
-		_write_err277 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err280 == nil && err2 != nil {
+		_write_err280 = thrift.WrapTException(err2)
 	}
-	if _write_err277 != nil {
-		return false, thrift.WrapTException(_write_err277)
+	if _write_err280 != nil {
+		return false, thrift.WrapTException(_write_err280)
 	}
 	return true, err
 }
@@ -13436,7 +13467,7 @@ type adminServiceProcessorGetAppInfo struct {
 }
 
 func (p *adminServiceProcessorGetAppInfo) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err279 error
+	var _write_err282 error
 	args := AdminServiceGetAppInfoArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -13486,21 +13517,21 @@ func (p *adminServiceProcessorGetAppInfo) Process(ctx context.Context, seqId int
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc280 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getAppInfo: "+err2.Error())
+			_exc283 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getAppInfo: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getAppInfo", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err279 = thrift.WrapTException(err2)
+				_write_err282 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc280.Write(ctx, oprot); _write_err279 == nil && err2 != nil {
-				_write_err279 = thrift.WrapTException(err2)
+			if err2 := _exc283.Write(ctx, oprot); _write_err282 == nil && err2 != nil {
+				_write_err282 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err279 == nil && err2 != nil {
-				_write_err279 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err282 == nil && err2 != nil {
+				_write_err282 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err279 == nil && err2 != nil {
-				_write_err279 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err282 == nil && err2 != nil {
+				_write_err282 = thrift.WrapTException(err2)
 			}
-			if _write_err279 != nil {
-				return false, thrift.WrapTException(_write_err279)
+			if _write_err282 != nil {
+				return false, thrift.WrapTException(_write_err282)
 			}
 			return true, err
 		}
@@ -13509,19 +13540,19 @@ func (p *adminServiceProcessorGetAppInfo) Process(ctx context.Context, seqId int
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getAppInfo", thrift.REPLY, seqId); err2 != nil {
-		_write_err279 = thrift.WrapTException(err2)
+		_write_err282 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err279 == nil && err2 != nil {
-		_write_err279 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err282 == nil && err2 != nil {
+		_write_err282 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err279 == nil && err2 != nil {
-		_write_err279 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err282 == nil && err2 != nil {
+		_write_err282 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err279 == nil && err2 != nil {
-		_write_err279 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err282 == nil && err2 != nil {
+		_write_err282 = thrift.WrapTException(err2)
 	}
-	if _write_err279 != nil {
-		return false, thrift.WrapTException(_write_err279)
+	if _write_err282 != nil {
+		return false, thrift.WrapTException(_write_err282)
 	}
 	return true, err
 }
@@ -13531,7 +13562,7 @@ type adminServiceProcessorFindAllApps struct {
 }
 
 func (p *adminServiceProcessorFindAllApps) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err281 error
+	var _write_err284 error
 	args := AdminServiceFindAllAppsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -13581,21 +13612,21 @@ func (p *adminServiceProcessorFindAllApps) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc282 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing findAllApps: "+err2.Error())
+			_exc285 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing findAllApps: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "findAllApps", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err281 = thrift.WrapTException(err2)
+				_write_err284 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc282.Write(ctx, oprot); _write_err281 == nil && err2 != nil {
-				_write_err281 = thrift.WrapTException(err2)
+			if err2 := _exc285.Write(ctx, oprot); _write_err284 == nil && err2 != nil {
+				_write_err284 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err281 == nil && err2 != nil {
-				_write_err281 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err284 == nil && err2 != nil {
+				_write_err284 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err281 == nil && err2 != nil {
-				_write_err281 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err284 == nil && err2 != nil {
+				_write_err284 = thrift.WrapTException(err2)
 			}
-			if _write_err281 != nil {
-				return false, thrift.WrapTException(_write_err281)
+			if _write_err284 != nil {
+				return false, thrift.WrapTException(_write_err284)
 			}
 			return true, err
 		}
@@ -13604,19 +13635,19 @@ func (p *adminServiceProcessorFindAllApps) Process(ctx context.Context, seqId in
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "findAllApps", thrift.REPLY, seqId); err2 != nil {
-		_write_err281 = thrift.WrapTException(err2)
+		_write_err284 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err281 == nil && err2 != nil {
-		_write_err281 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err284 == nil && err2 != nil {
+		_write_err284 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err281 == nil && err2 != nil {
-		_write_err281 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err284 == nil && err2 != nil {
+		_write_err284 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err281 == nil && err2 != nil {
-		_write_err281 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err284 == nil && err2 != nil {
+		_write_err284 = thrift.WrapTException(err2)
 	}
-	if _write_err281 != nil {
-		return false, thrift.WrapTException(_write_err281)
+	if _write_err284 != nil {
+		return false, thrift.WrapTException(_write_err284)
 	}
 	return true, err
 }
@@ -13626,7 +13657,7 @@ type adminServiceProcessorFindAllTables struct {
 }
 
 func (p *adminServiceProcessorFindAllTables) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err283 error
+	var _write_err286 error
 	args := AdminServiceFindAllTablesArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -13676,21 +13707,21 @@ func (p *adminServiceProcessorFindAllTables) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc284 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing findAllTables: "+err2.Error())
+			_exc287 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing findAllTables: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "findAllTables", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err283 = thrift.WrapTException(err2)
+				_write_err286 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc284.Write(ctx, oprot); _write_err283 == nil && err2 != nil {
-				_write_err283 = thrift.WrapTException(err2)
+			if err2 := _exc287.Write(ctx, oprot); _write_err286 == nil && err2 != nil {
+				_write_err286 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err283 == nil && err2 != nil {
-				_write_err283 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err286 == nil && err2 != nil {
+				_write_err286 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err283 == nil && err2 != nil {
-				_write_err283 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err286 == nil && err2 != nil {
+				_write_err286 = thrift.WrapTException(err2)
 			}
-			if _write_err283 != nil {
-				return false, thrift.WrapTException(_write_err283)
+			if _write_err286 != nil {
+				return false, thrift.WrapTException(_write_err286)
 			}
 			return true, err
 		}
@@ -13699,19 +13730,19 @@ func (p *adminServiceProcessorFindAllTables) Process(ctx context.Context, seqId 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "findAllTables", thrift.REPLY, seqId); err2 != nil {
-		_write_err283 = thrift.WrapTException(err2)
+		_write_err286 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err283 == nil && err2 != nil {
-		_write_err283 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err286 == nil && err2 != nil {
+		_write_err286 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err283 == nil && err2 != nil {
-		_write_err283 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err286 == nil && err2 != nil {
+		_write_err286 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err283 == nil && err2 != nil {
-		_write_err283 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err286 == nil && err2 != nil {
+		_write_err286 = thrift.WrapTException(err2)
 	}
-	if _write_err283 != nil {
-		return false, thrift.WrapTException(_write_err283)
+	if _write_err286 != nil {
+		return false, thrift.WrapTException(_write_err286)
 	}
 	return true, err
 }
@@ -13721,7 +13752,7 @@ type adminServiceProcessorCreateTable struct {
 }
 
 func (p *adminServiceProcessorCreateTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err285 error
+	var _write_err288 error
 	args := AdminServiceCreateTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -13771,21 +13802,21 @@ func (p *adminServiceProcessorCreateTable) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc286 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing createTable: "+err2.Error())
+			_exc289 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing createTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "createTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err285 = thrift.WrapTException(err2)
+				_write_err288 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc286.Write(ctx, oprot); _write_err285 == nil && err2 != nil {
-				_write_err285 = thrift.WrapTException(err2)
+			if err2 := _exc289.Write(ctx, oprot); _write_err288 == nil && err2 != nil {
+				_write_err288 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err285 == nil && err2 != nil {
-				_write_err285 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err288 == nil && err2 != nil {
+				_write_err288 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err285 == nil && err2 != nil {
-				_write_err285 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err288 == nil && err2 != nil {
+				_write_err288 = thrift.WrapTException(err2)
 			}
-			if _write_err285 != nil {
-				return false, thrift.WrapTException(_write_err285)
+			if _write_err288 != nil {
+				return false, thrift.WrapTException(_write_err288)
 			}
 			return true, err
 		}
@@ -13794,19 +13825,19 @@ func (p *adminServiceProcessorCreateTable) Process(ctx context.Context, seqId in
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "createTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err285 = thrift.WrapTException(err2)
+		_write_err288 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err285 == nil && err2 != nil {
-		_write_err285 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err288 == nil && err2 != nil {
+		_write_err288 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err285 == nil && err2 != nil {
-		_write_err285 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err288 == nil && err2 != nil {
+		_write_err288 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err285 == nil && err2 != nil {
-		_write_err285 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err288 == nil && err2 != nil {
+		_write_err288 = thrift.WrapTException(err2)
 	}
-	if _write_err285 != nil {
-		return false, thrift.WrapTException(_write_err285)
+	if _write_err288 != nil {
+		return false, thrift.WrapTException(_write_err288)
 	}
 	return true, err
 }
@@ -13816,7 +13847,7 @@ type adminServiceProcessorDropTable struct {
 }
 
 func (p *adminServiceProcessorDropTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err287 error
+	var _write_err290 error
 	args := AdminServiceDropTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -13866,40 +13897,40 @@ func (p *adminServiceProcessorDropTable) Process(ctx context.Context, seqId int3
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc288 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing dropTable: "+err2.Error())
+			_exc291 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing dropTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "dropTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err287 = thrift.WrapTException(err2)
+				_write_err290 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc288.Write(ctx, oprot); _write_err287 == nil && err2 != nil {
-				_write_err287 = thrift.WrapTException(err2)
+			if err2 := _exc291.Write(ctx, oprot); _write_err290 == nil && err2 != nil {
+				_write_err290 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err287 == nil && err2 != nil {
-				_write_err287 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err290 == nil && err2 != nil {
+				_write_err290 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err287 == nil && err2 != nil {
-				_write_err287 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err290 == nil && err2 != nil {
+				_write_err290 = thrift.WrapTException(err2)
 			}
-			if _write_err287 != nil {
-				return false, thrift.WrapTException(_write_err287)
+			if _write_err290 != nil {
+				return false, thrift.WrapTException(_write_err290)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "dropTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err287 = thrift.WrapTException(err2)
+		_write_err290 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err287 == nil && err2 != nil {
-		_write_err287 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err290 == nil && err2 != nil {
+		_write_err290 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err287 == nil && err2 != nil {
-		_write_err287 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err290 == nil && err2 != nil {
+		_write_err290 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err287 == nil && err2 != nil {
-		_write_err287 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err290 == nil && err2 != nil {
+		_write_err290 = thrift.WrapTException(err2)
 	}
-	if _write_err287 != nil {
-		return false, thrift.WrapTException(_write_err287)
+	if _write_err290 != nil {
+		return false, thrift.WrapTException(_write_err290)
 	}
 	return true, err
 }
@@ -13909,7 +13940,7 @@ type adminServiceProcessorLazyDropTable struct {
 }
 
 func (p *adminServiceProcessorLazyDropTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err289 error
+	var _write_err292 error
 	args := AdminServiceLazyDropTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -13959,40 +13990,40 @@ func (p *adminServiceProcessorLazyDropTable) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc290 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing lazyDropTable: "+err2.Error())
+			_exc293 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing lazyDropTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "lazyDropTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err289 = thrift.WrapTException(err2)
+				_write_err292 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc290.Write(ctx, oprot); _write_err289 == nil && err2 != nil {
-				_write_err289 = thrift.WrapTException(err2)
+			if err2 := _exc293.Write(ctx, oprot); _write_err292 == nil && err2 != nil {
+				_write_err292 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err289 == nil && err2 != nil {
-				_write_err289 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err292 == nil && err2 != nil {
+				_write_err292 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err289 == nil && err2 != nil {
-				_write_err289 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err292 == nil && err2 != nil {
+				_write_err292 = thrift.WrapTException(err2)
 			}
-			if _write_err289 != nil {
-				return false, thrift.WrapTException(_write_err289)
+			if _write_err292 != nil {
+				return false, thrift.WrapTException(_write_err292)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "lazyDropTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err289 = thrift.WrapTException(err2)
+		_write_err292 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err289 == nil && err2 != nil {
-		_write_err289 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err292 == nil && err2 != nil {
+		_write_err292 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err289 == nil && err2 != nil {
-		_write_err289 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err292 == nil && err2 != nil {
+		_write_err292 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err289 == nil && err2 != nil {
-		_write_err289 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err292 == nil && err2 != nil {
+		_write_err292 = thrift.WrapTException(err2)
 	}
-	if _write_err289 != nil {
-		return false, thrift.WrapTException(_write_err289)
+	if _write_err292 != nil {
+		return false, thrift.WrapTException(_write_err292)
 	}
 	return true, err
 }
@@ -14002,7 +14033,7 @@ type adminServiceProcessorAlterTable struct {
 }
 
 func (p *adminServiceProcessorAlterTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err291 error
+	var _write_err294 error
 	args := AdminServiceAlterTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -14052,40 +14083,40 @@ func (p *adminServiceProcessorAlterTable) Process(ctx context.Context, seqId int
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc292 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing alterTable: "+err2.Error())
+			_exc295 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing alterTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "alterTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err291 = thrift.WrapTException(err2)
+				_write_err294 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc292.Write(ctx, oprot); _write_err291 == nil && err2 != nil {
-				_write_err291 = thrift.WrapTException(err2)
+			if err2 := _exc295.Write(ctx, oprot); _write_err294 == nil && err2 != nil {
+				_write_err294 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err291 == nil && err2 != nil {
-				_write_err291 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err294 == nil && err2 != nil {
+				_write_err294 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err291 == nil && err2 != nil {
-				_write_err291 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err294 == nil && err2 != nil {
+				_write_err294 = thrift.WrapTException(err2)
 			}
-			if _write_err291 != nil {
-				return false, thrift.WrapTException(_write_err291)
+			if _write_err294 != nil {
+				return false, thrift.WrapTException(_write_err294)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "alterTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err291 = thrift.WrapTException(err2)
+		_write_err294 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err291 == nil && err2 != nil {
-		_write_err291 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err294 == nil && err2 != nil {
+		_write_err294 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err291 == nil && err2 != nil {
-		_write_err291 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err294 == nil && err2 != nil {
+		_write_err294 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err291 == nil && err2 != nil {
-		_write_err291 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err294 == nil && err2 != nil {
+		_write_err294 = thrift.WrapTException(err2)
 	}
-	if _write_err291 != nil {
-		return false, thrift.WrapTException(_write_err291)
+	if _write_err294 != nil {
+		return false, thrift.WrapTException(_write_err294)
 	}
 	return true, err
 }
@@ -14095,7 +14126,7 @@ type adminServiceProcessorCloneTable struct {
 }
 
 func (p *adminServiceProcessorCloneTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err293 error
+	var _write_err296 error
 	args := AdminServiceCloneTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -14145,40 +14176,40 @@ func (p *adminServiceProcessorCloneTable) Process(ctx context.Context, seqId int
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc294 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cloneTable: "+err2.Error())
+			_exc297 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cloneTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "cloneTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err293 = thrift.WrapTException(err2)
+				_write_err296 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc294.Write(ctx, oprot); _write_err293 == nil && err2 != nil {
-				_write_err293 = thrift.WrapTException(err2)
+			if err2 := _exc297.Write(ctx, oprot); _write_err296 == nil && err2 != nil {
+				_write_err296 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err293 == nil && err2 != nil {
-				_write_err293 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err296 == nil && err2 != nil {
+				_write_err296 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err293 == nil && err2 != nil {
-				_write_err293 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err296 == nil && err2 != nil {
+				_write_err296 = thrift.WrapTException(err2)
 			}
-			if _write_err293 != nil {
-				return false, thrift.WrapTException(_write_err293)
+			if _write_err296 != nil {
+				return false, thrift.WrapTException(_write_err296)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "cloneTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err293 = thrift.WrapTException(err2)
+		_write_err296 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err293 == nil && err2 != nil {
-		_write_err293 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err296 == nil && err2 != nil {
+		_write_err296 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err293 == nil && err2 != nil {
-		_write_err293 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err296 == nil && err2 != nil {
+		_write_err296 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err293 == nil && err2 != nil {
-		_write_err293 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err296 == nil && err2 != nil {
+		_write_err296 = thrift.WrapTException(err2)
 	}
-	if _write_err293 != nil {
-		return false, thrift.WrapTException(_write_err293)
+	if _write_err296 != nil {
+		return false, thrift.WrapTException(_write_err296)
 	}
 	return true, err
 }
@@ -14188,7 +14219,7 @@ type adminServiceProcessorDisableTable struct {
 }
 
 func (p *adminServiceProcessorDisableTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err295 error
+	var _write_err298 error
 	args := AdminServiceDisableTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -14238,40 +14269,40 @@ func (p *adminServiceProcessorDisableTable) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc296 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing disableTable: "+err2.Error())
+			_exc299 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing disableTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "disableTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err295 = thrift.WrapTException(err2)
+				_write_err298 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc296.Write(ctx, oprot); _write_err295 == nil && err2 != nil {
-				_write_err295 = thrift.WrapTException(err2)
+			if err2 := _exc299.Write(ctx, oprot); _write_err298 == nil && err2 != nil {
+				_write_err298 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err295 == nil && err2 != nil {
-				_write_err295 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err298 == nil && err2 != nil {
+				_write_err298 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err295 == nil && err2 != nil {
-				_write_err295 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err298 == nil && err2 != nil {
+				_write_err298 = thrift.WrapTException(err2)
 			}
-			if _write_err295 != nil {
-				return false, thrift.WrapTException(_write_err295)
+			if _write_err298 != nil {
+				return false, thrift.WrapTException(_write_err298)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "disableTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err295 = thrift.WrapTException(err2)
+		_write_err298 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err295 == nil && err2 != nil {
-		_write_err295 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err298 == nil && err2 != nil {
+		_write_err298 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err295 == nil && err2 != nil {
-		_write_err295 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err298 == nil && err2 != nil {
+		_write_err298 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err295 == nil && err2 != nil {
-		_write_err295 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err298 == nil && err2 != nil {
+		_write_err298 = thrift.WrapTException(err2)
 	}
-	if _write_err295 != nil {
-		return false, thrift.WrapTException(_write_err295)
+	if _write_err298 != nil {
+		return false, thrift.WrapTException(_write_err298)
 	}
 	return true, err
 }
@@ -14281,7 +14312,7 @@ type adminServiceProcessorEnableTable struct {
 }
 
 func (p *adminServiceProcessorEnableTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err297 error
+	var _write_err300 error
 	args := AdminServiceEnableTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -14331,40 +14362,40 @@ func (p *adminServiceProcessorEnableTable) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc298 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing enableTable: "+err2.Error())
+			_exc301 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing enableTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "enableTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err297 = thrift.WrapTException(err2)
+				_write_err300 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc298.Write(ctx, oprot); _write_err297 == nil && err2 != nil {
-				_write_err297 = thrift.WrapTException(err2)
+			if err2 := _exc301.Write(ctx, oprot); _write_err300 == nil && err2 != nil {
+				_write_err300 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err297 == nil && err2 != nil {
-				_write_err297 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err300 == nil && err2 != nil {
+				_write_err300 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err297 == nil && err2 != nil {
-				_write_err297 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err300 == nil && err2 != nil {
+				_write_err300 = thrift.WrapTException(err2)
 			}
-			if _write_err297 != nil {
-				return false, thrift.WrapTException(_write_err297)
+			if _write_err300 != nil {
+				return false, thrift.WrapTException(_write_err300)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "enableTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err297 = thrift.WrapTException(err2)
+		_write_err300 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err297 == nil && err2 != nil {
-		_write_err297 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err300 == nil && err2 != nil {
+		_write_err300 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err297 == nil && err2 != nil {
-		_write_err297 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err300 == nil && err2 != nil {
+		_write_err300 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err297 == nil && err2 != nil {
-		_write_err297 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err300 == nil && err2 != nil {
+		_write_err300 = thrift.WrapTException(err2)
 	}
-	if _write_err297 != nil {
-		return false, thrift.WrapTException(_write_err297)
+	if _write_err300 != nil {
+		return false, thrift.WrapTException(_write_err300)
 	}
 	return true, err
 }
@@ -14374,7 +14405,7 @@ type adminServiceProcessorDescribeTable struct {
 }
 
 func (p *adminServiceProcessorDescribeTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err299 error
+	var _write_err302 error
 	args := AdminServiceDescribeTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -14424,21 +14455,21 @@ func (p *adminServiceProcessorDescribeTable) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc300 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing describeTable: "+err2.Error())
+			_exc303 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing describeTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "describeTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err299 = thrift.WrapTException(err2)
+				_write_err302 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc300.Write(ctx, oprot); _write_err299 == nil && err2 != nil {
-				_write_err299 = thrift.WrapTException(err2)
+			if err2 := _exc303.Write(ctx, oprot); _write_err302 == nil && err2 != nil {
+				_write_err302 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err299 == nil && err2 != nil {
-				_write_err299 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err302 == nil && err2 != nil {
+				_write_err302 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err299 == nil && err2 != nil {
-				_write_err299 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err302 == nil && err2 != nil {
+				_write_err302 = thrift.WrapTException(err2)
 			}
-			if _write_err299 != nil {
-				return false, thrift.WrapTException(_write_err299)
+			if _write_err302 != nil {
+				return false, thrift.WrapTException(_write_err302)
 			}
 			return true, err
 		}
@@ -14447,19 +14478,19 @@ func (p *adminServiceProcessorDescribeTable) Process(ctx context.Context, seqId 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "describeTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err299 = thrift.WrapTException(err2)
+		_write_err302 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err299 == nil && err2 != nil {
-		_write_err299 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err302 == nil && err2 != nil {
+		_write_err302 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err299 == nil && err2 != nil {
-		_write_err299 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err302 == nil && err2 != nil {
+		_write_err302 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err299 == nil && err2 != nil {
-		_write_err299 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err302 == nil && err2 != nil {
+		_write_err302 = thrift.WrapTException(err2)
 	}
-	if _write_err299 != nil {
-		return false, thrift.WrapTException(_write_err299)
+	if _write_err302 != nil {
+		return false, thrift.WrapTException(_write_err302)
 	}
 	return true, err
 }
@@ -14469,7 +14500,7 @@ type adminServiceProcessorGetTableStatus struct {
 }
 
 func (p *adminServiceProcessorGetTableStatus) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err301 error
+	var _write_err304 error
 	args := AdminServiceGetTableStatusArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -14519,21 +14550,21 @@ func (p *adminServiceProcessorGetTableStatus) Process(ctx context.Context, seqId
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc302 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableStatus: "+err2.Error())
+			_exc305 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableStatus: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getTableStatus", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err301 = thrift.WrapTException(err2)
+				_write_err304 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc302.Write(ctx, oprot); _write_err301 == nil && err2 != nil {
-				_write_err301 = thrift.WrapTException(err2)
+			if err2 := _exc305.Write(ctx, oprot); _write_err304 == nil && err2 != nil {
+				_write_err304 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err301 == nil && err2 != nil {
-				_write_err301 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err304 == nil && err2 != nil {
+				_write_err304 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err301 == nil && err2 != nil {
-				_write_err301 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err304 == nil && err2 != nil {
+				_write_err304 = thrift.WrapTException(err2)
 			}
-			if _write_err301 != nil {
-				return false, thrift.WrapTException(_write_err301)
+			if _write_err304 != nil {
+				return false, thrift.WrapTException(_write_err304)
 			}
 			return true, err
 		}
@@ -14542,19 +14573,19 @@ func (p *adminServiceProcessorGetTableStatus) Process(ctx context.Context, seqId
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getTableStatus", thrift.REPLY, seqId); err2 != nil {
-		_write_err301 = thrift.WrapTException(err2)
+		_write_err304 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err301 == nil && err2 != nil {
-		_write_err301 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err304 == nil && err2 != nil {
+		_write_err304 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err301 == nil && err2 != nil {
-		_write_err301 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err304 == nil && err2 != nil {
+		_write_err304 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err301 == nil && err2 != nil {
-		_write_err301 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err304 == nil && err2 != nil {
+		_write_err304 = thrift.WrapTException(err2)
 	}
-	if _write_err301 != nil {
-		return false, thrift.WrapTException(_write_err301)
+	if _write_err304 != nil {
+		return false, thrift.WrapTException(_write_err304)
 	}
 	return true, err
 }
@@ -14564,7 +14595,7 @@ type adminServiceProcessorGetTableState struct {
 }
 
 func (p *adminServiceProcessorGetTableState) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err303 error
+	var _write_err306 error
 	args := AdminServiceGetTableStateArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -14614,21 +14645,21 @@ func (p *adminServiceProcessorGetTableState) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc304 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableState: "+err2.Error())
+			_exc307 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableState: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getTableState", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err303 = thrift.WrapTException(err2)
+				_write_err306 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc304.Write(ctx, oprot); _write_err303 == nil && err2 != nil {
-				_write_err303 = thrift.WrapTException(err2)
+			if err2 := _exc307.Write(ctx, oprot); _write_err306 == nil && err2 != nil {
+				_write_err306 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err303 == nil && err2 != nil {
-				_write_err303 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err306 == nil && err2 != nil {
+				_write_err306 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err303 == nil && err2 != nil {
-				_write_err303 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err306 == nil && err2 != nil {
+				_write_err306 = thrift.WrapTException(err2)
 			}
-			if _write_err303 != nil {
-				return false, thrift.WrapTException(_write_err303)
+			if _write_err306 != nil {
+				return false, thrift.WrapTException(_write_err306)
 			}
 			return true, err
 		}
@@ -14637,19 +14668,19 @@ func (p *adminServiceProcessorGetTableState) Process(ctx context.Context, seqId 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getTableState", thrift.REPLY, seqId); err2 != nil {
-		_write_err303 = thrift.WrapTException(err2)
+		_write_err306 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err303 == nil && err2 != nil {
-		_write_err303 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err306 == nil && err2 != nil {
+		_write_err306 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err303 == nil && err2 != nil {
-		_write_err303 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err306 == nil && err2 != nil {
+		_write_err306 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err303 == nil && err2 != nil {
-		_write_err303 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err306 == nil && err2 != nil {
+		_write_err306 = thrift.WrapTException(err2)
 	}
-	if _write_err303 != nil {
-		return false, thrift.WrapTException(_write_err303)
+	if _write_err306 != nil {
+		return false, thrift.WrapTException(_write_err306)
 	}
 	return true, err
 }
@@ -14659,7 +14690,7 @@ type adminServiceProcessorGetTableSplits struct {
 }
 
 func (p *adminServiceProcessorGetTableSplits) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err305 error
+	var _write_err308 error
 	args := AdminServiceGetTableSplitsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -14709,21 +14740,21 @@ func (p *adminServiceProcessorGetTableSplits) Process(ctx context.Context, seqId
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc306 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableSplits: "+err2.Error())
+			_exc309 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableSplits: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getTableSplits", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err305 = thrift.WrapTException(err2)
+				_write_err308 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc306.Write(ctx, oprot); _write_err305 == nil && err2 != nil {
-				_write_err305 = thrift.WrapTException(err2)
+			if err2 := _exc309.Write(ctx, oprot); _write_err308 == nil && err2 != nil {
+				_write_err308 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err305 == nil && err2 != nil {
-				_write_err305 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err308 == nil && err2 != nil {
+				_write_err308 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err305 == nil && err2 != nil {
-				_write_err305 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err308 == nil && err2 != nil {
+				_write_err308 = thrift.WrapTException(err2)
 			}
-			if _write_err305 != nil {
-				return false, thrift.WrapTException(_write_err305)
+			if _write_err308 != nil {
+				return false, thrift.WrapTException(_write_err308)
 			}
 			return true, err
 		}
@@ -14732,19 +14763,19 @@ func (p *adminServiceProcessorGetTableSplits) Process(ctx context.Context, seqId
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getTableSplits", thrift.REPLY, seqId); err2 != nil {
-		_write_err305 = thrift.WrapTException(err2)
+		_write_err308 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err305 == nil && err2 != nil {
-		_write_err305 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err308 == nil && err2 != nil {
+		_write_err308 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err305 == nil && err2 != nil {
-		_write_err305 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err308 == nil && err2 != nil {
+		_write_err308 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err305 == nil && err2 != nil {
-		_write_err305 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err308 == nil && err2 != nil {
+		_write_err308 = thrift.WrapTException(err2)
 	}
-	if _write_err305 != nil {
-		return false, thrift.WrapTException(_write_err305)
+	if _write_err308 != nil {
+		return false, thrift.WrapTException(_write_err308)
 	}
 	return true, err
 }
@@ -14754,7 +14785,7 @@ type adminServiceProcessorGetIndexTableSplits struct {
 }
 
 func (p *adminServiceProcessorGetIndexTableSplits) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err307 error
+	var _write_err310 error
 	args := AdminServiceGetIndexTableSplitsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -14804,21 +14835,21 @@ func (p *adminServiceProcessorGetIndexTableSplits) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc308 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getIndexTableSplits: "+err2.Error())
+			_exc311 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getIndexTableSplits: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getIndexTableSplits", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err307 = thrift.WrapTException(err2)
+				_write_err310 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc308.Write(ctx, oprot); _write_err307 == nil && err2 != nil {
-				_write_err307 = thrift.WrapTException(err2)
+			if err2 := _exc311.Write(ctx, oprot); _write_err310 == nil && err2 != nil {
+				_write_err310 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err307 == nil && err2 != nil {
-				_write_err307 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err310 == nil && err2 != nil {
+				_write_err310 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err307 == nil && err2 != nil {
-				_write_err307 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err310 == nil && err2 != nil {
+				_write_err310 = thrift.WrapTException(err2)
 			}
-			if _write_err307 != nil {
-				return false, thrift.WrapTException(_write_err307)
+			if _write_err310 != nil {
+				return false, thrift.WrapTException(_write_err310)
 			}
 			return true, err
 		}
@@ -14827,19 +14858,19 @@ func (p *adminServiceProcessorGetIndexTableSplits) Process(ctx context.Context, 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getIndexTableSplits", thrift.REPLY, seqId); err2 != nil {
-		_write_err307 = thrift.WrapTException(err2)
+		_write_err310 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err307 == nil && err2 != nil {
-		_write_err307 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err310 == nil && err2 != nil {
+		_write_err310 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err307 == nil && err2 != nil {
-		_write_err307 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err310 == nil && err2 != nil {
+		_write_err310 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err307 == nil && err2 != nil {
-		_write_err307 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err310 == nil && err2 != nil {
+		_write_err310 = thrift.WrapTException(err2)
 	}
-	if _write_err307 != nil {
-		return false, thrift.WrapTException(_write_err307)
+	if _write_err310 != nil {
+		return false, thrift.WrapTException(_write_err310)
 	}
 	return true, err
 }
@@ -14849,7 +14880,7 @@ type adminServiceProcessorQueryMetric struct {
 }
 
 func (p *adminServiceProcessorQueryMetric) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err309 error
+	var _write_err312 error
 	args := AdminServiceQueryMetricArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -14899,21 +14930,21 @@ func (p *adminServiceProcessorQueryMetric) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc310 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing queryMetric: "+err2.Error())
+			_exc313 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing queryMetric: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "queryMetric", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err309 = thrift.WrapTException(err2)
+				_write_err312 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc310.Write(ctx, oprot); _write_err309 == nil && err2 != nil {
-				_write_err309 = thrift.WrapTException(err2)
+			if err2 := _exc313.Write(ctx, oprot); _write_err312 == nil && err2 != nil {
+				_write_err312 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err309 == nil && err2 != nil {
-				_write_err309 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err312 == nil && err2 != nil {
+				_write_err312 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err309 == nil && err2 != nil {
-				_write_err309 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err312 == nil && err2 != nil {
+				_write_err312 = thrift.WrapTException(err2)
 			}
-			if _write_err309 != nil {
-				return false, thrift.WrapTException(_write_err309)
+			if _write_err312 != nil {
+				return false, thrift.WrapTException(_write_err312)
 			}
 			return true, err
 		}
@@ -14922,19 +14953,19 @@ func (p *adminServiceProcessorQueryMetric) Process(ctx context.Context, seqId in
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "queryMetric", thrift.REPLY, seqId); err2 != nil {
-		_write_err309 = thrift.WrapTException(err2)
+		_write_err312 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err309 == nil && err2 != nil {
-		_write_err309 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err312 == nil && err2 != nil {
+		_write_err312 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err309 == nil && err2 != nil {
-		_write_err309 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err312 == nil && err2 != nil {
+		_write_err312 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err309 == nil && err2 != nil {
-		_write_err309 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err312 == nil && err2 != nil {
+		_write_err312 = thrift.WrapTException(err2)
 	}
-	if _write_err309 != nil {
-		return false, thrift.WrapTException(_write_err309)
+	if _write_err312 != nil {
+		return false, thrift.WrapTException(_write_err312)
 	}
 	return true, err
 }
@@ -14944,7 +14975,7 @@ type adminServiceProcessorQueryMetrics struct {
 }
 
 func (p *adminServiceProcessorQueryMetrics) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err311 error
+	var _write_err314 error
 	args := AdminServiceQueryMetricsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -14994,21 +15025,21 @@ func (p *adminServiceProcessorQueryMetrics) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc312 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing queryMetrics: "+err2.Error())
+			_exc315 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing queryMetrics: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "queryMetrics", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err311 = thrift.WrapTException(err2)
+				_write_err314 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc312.Write(ctx, oprot); _write_err311 == nil && err2 != nil {
-				_write_err311 = thrift.WrapTException(err2)
+			if err2 := _exc315.Write(ctx, oprot); _write_err314 == nil && err2 != nil {
+				_write_err314 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err311 == nil && err2 != nil {
-				_write_err311 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err314 == nil && err2 != nil {
+				_write_err314 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err311 == nil && err2 != nil {
-				_write_err311 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err314 == nil && err2 != nil {
+				_write_err314 = thrift.WrapTException(err2)
 			}
-			if _write_err311 != nil {
-				return false, thrift.WrapTException(_write_err311)
+			if _write_err314 != nil {
+				return false, thrift.WrapTException(_write_err314)
 			}
 			return true, err
 		}
@@ -15017,19 +15048,19 @@ func (p *adminServiceProcessorQueryMetrics) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "queryMetrics", thrift.REPLY, seqId); err2 != nil {
-		_write_err311 = thrift.WrapTException(err2)
+		_write_err314 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err311 == nil && err2 != nil {
-		_write_err311 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err314 == nil && err2 != nil {
+		_write_err314 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err311 == nil && err2 != nil {
-		_write_err311 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err314 == nil && err2 != nil {
+		_write_err314 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err311 == nil && err2 != nil {
-		_write_err311 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err314 == nil && err2 != nil {
+		_write_err314 = thrift.WrapTException(err2)
 	}
-	if _write_err311 != nil {
-		return false, thrift.WrapTException(_write_err311)
+	if _write_err314 != nil {
+		return false, thrift.WrapTException(_write_err314)
 	}
 	return true, err
 }
@@ -15039,7 +15070,7 @@ type adminServiceProcessorFindAllAppInfo struct {
 }
 
 func (p *adminServiceProcessorFindAllAppInfo) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err313 error
+	var _write_err316 error
 	args := AdminServiceFindAllAppInfoArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -15089,21 +15120,21 @@ func (p *adminServiceProcessorFindAllAppInfo) Process(ctx context.Context, seqId
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc314 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing findAllAppInfo: "+err2.Error())
+			_exc317 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing findAllAppInfo: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "findAllAppInfo", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err313 = thrift.WrapTException(err2)
+				_write_err316 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc314.Write(ctx, oprot); _write_err313 == nil && err2 != nil {
-				_write_err313 = thrift.WrapTException(err2)
+			if err2 := _exc317.Write(ctx, oprot); _write_err316 == nil && err2 != nil {
+				_write_err316 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err313 == nil && err2 != nil {
-				_write_err313 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err316 == nil && err2 != nil {
+				_write_err316 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err313 == nil && err2 != nil {
-				_write_err313 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err316 == nil && err2 != nil {
+				_write_err316 = thrift.WrapTException(err2)
 			}
-			if _write_err313 != nil {
-				return false, thrift.WrapTException(_write_err313)
+			if _write_err316 != nil {
+				return false, thrift.WrapTException(_write_err316)
 			}
 			return true, err
 		}
@@ -15112,19 +15143,19 @@ func (p *adminServiceProcessorFindAllAppInfo) Process(ctx context.Context, seqId
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "findAllAppInfo", thrift.REPLY, seqId); err2 != nil {
-		_write_err313 = thrift.WrapTException(err2)
+		_write_err316 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err313 == nil && err2 != nil {
-		_write_err313 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err316 == nil && err2 != nil {
+		_write_err316 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err313 == nil && err2 != nil {
-		_write_err313 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err316 == nil && err2 != nil {
+		_write_err316 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err313 == nil && err2 != nil {
-		_write_err313 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err316 == nil && err2 != nil {
+		_write_err316 = thrift.WrapTException(err2)
 	}
-	if _write_err313 != nil {
-		return false, thrift.WrapTException(_write_err313)
+	if _write_err316 != nil {
+		return false, thrift.WrapTException(_write_err316)
 	}
 	return true, err
 }
@@ -15134,7 +15165,7 @@ type adminServiceProcessorGetTableSize struct {
 }
 
 func (p *adminServiceProcessorGetTableSize) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err315 error
+	var _write_err318 error
 	args := AdminServiceGetTableSizeArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -15184,21 +15215,21 @@ func (p *adminServiceProcessorGetTableSize) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc316 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableSize: "+err2.Error())
+			_exc319 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableSize: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getTableSize", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err315 = thrift.WrapTException(err2)
+				_write_err318 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc316.Write(ctx, oprot); _write_err315 == nil && err2 != nil {
-				_write_err315 = thrift.WrapTException(err2)
+			if err2 := _exc319.Write(ctx, oprot); _write_err318 == nil && err2 != nil {
+				_write_err318 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err315 == nil && err2 != nil {
-				_write_err315 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err318 == nil && err2 != nil {
+				_write_err318 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err315 == nil && err2 != nil {
-				_write_err315 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err318 == nil && err2 != nil {
+				_write_err318 = thrift.WrapTException(err2)
 			}
-			if _write_err315 != nil {
-				return false, thrift.WrapTException(_write_err315)
+			if _write_err318 != nil {
+				return false, thrift.WrapTException(_write_err318)
 			}
 			return true, err
 		}
@@ -15207,19 +15238,19 @@ func (p *adminServiceProcessorGetTableSize) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getTableSize", thrift.REPLY, seqId); err2 != nil {
-		_write_err315 = thrift.WrapTException(err2)
+		_write_err318 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err315 == nil && err2 != nil {
-		_write_err315 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err318 == nil && err2 != nil {
+		_write_err318 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err315 == nil && err2 != nil {
-		_write_err315 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err318 == nil && err2 != nil {
+		_write_err318 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err315 == nil && err2 != nil {
-		_write_err315 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err318 == nil && err2 != nil {
+		_write_err318 = thrift.WrapTException(err2)
 	}
-	if _write_err315 != nil {
-		return false, thrift.WrapTException(_write_err315)
+	if _write_err318 != nil {
+		return false, thrift.WrapTException(_write_err318)
 	}
 	return true, err
 }
@@ -15229,7 +15260,7 @@ type adminServiceProcessorPutClientMetrics struct {
 }
 
 func (p *adminServiceProcessorPutClientMetrics) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err317 error
+	var _write_err320 error
 	args := AdminServicePutClientMetricsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -15279,40 +15310,40 @@ func (p *adminServiceProcessorPutClientMetrics) Process(ctx context.Context, seq
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc318 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing putClientMetrics: "+err2.Error())
+			_exc321 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing putClientMetrics: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "putClientMetrics", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err317 = thrift.WrapTException(err2)
+				_write_err320 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc318.Write(ctx, oprot); _write_err317 == nil && err2 != nil {
-				_write_err317 = thrift.WrapTException(err2)
+			if err2 := _exc321.Write(ctx, oprot); _write_err320 == nil && err2 != nil {
+				_write_err320 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err317 == nil && err2 != nil {
-				_write_err317 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err320 == nil && err2 != nil {
+				_write_err320 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err317 == nil && err2 != nil {
-				_write_err317 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err320 == nil && err2 != nil {
+				_write_err320 = thrift.WrapTException(err2)
 			}
-			if _write_err317 != nil {
-				return false, thrift.WrapTException(_write_err317)
+			if _write_err320 != nil {
+				return false, thrift.WrapTException(_write_err320)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "putClientMetrics", thrift.REPLY, seqId); err2 != nil {
-		_write_err317 = thrift.WrapTException(err2)
+		_write_err320 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err317 == nil && err2 != nil {
-		_write_err317 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err320 == nil && err2 != nil {
+		_write_err320 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err317 == nil && err2 != nil {
-		_write_err317 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err320 == nil && err2 != nil {
+		_write_err320 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err317 == nil && err2 != nil {
-		_write_err317 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err320 == nil && err2 != nil {
+		_write_err320 = thrift.WrapTException(err2)
 	}
-	if _write_err317 != nil {
-		return false, thrift.WrapTException(_write_err317)
+	if _write_err320 != nil {
+		return false, thrift.WrapTException(_write_err320)
 	}
 	return true, err
 }
@@ -15322,7 +15353,7 @@ type adminServiceProcessorSubscribePhoneAlert struct {
 }
 
 func (p *adminServiceProcessorSubscribePhoneAlert) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err319 error
+	var _write_err322 error
 	args := AdminServiceSubscribePhoneAlertArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -15372,40 +15403,40 @@ func (p *adminServiceProcessorSubscribePhoneAlert) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc320 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing subscribePhoneAlert: "+err2.Error())
+			_exc323 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing subscribePhoneAlert: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "subscribePhoneAlert", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err319 = thrift.WrapTException(err2)
+				_write_err322 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc320.Write(ctx, oprot); _write_err319 == nil && err2 != nil {
-				_write_err319 = thrift.WrapTException(err2)
+			if err2 := _exc323.Write(ctx, oprot); _write_err322 == nil && err2 != nil {
+				_write_err322 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err319 == nil && err2 != nil {
-				_write_err319 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err322 == nil && err2 != nil {
+				_write_err322 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err319 == nil && err2 != nil {
-				_write_err319 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err322 == nil && err2 != nil {
+				_write_err322 = thrift.WrapTException(err2)
 			}
-			if _write_err319 != nil {
-				return false, thrift.WrapTException(_write_err319)
+			if _write_err322 != nil {
+				return false, thrift.WrapTException(_write_err322)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "subscribePhoneAlert", thrift.REPLY, seqId); err2 != nil {
-		_write_err319 = thrift.WrapTException(err2)
+		_write_err322 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err319 == nil && err2 != nil {
-		_write_err319 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err322 == nil && err2 != nil {
+		_write_err322 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err319 == nil && err2 != nil {
-		_write_err319 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err322 == nil && err2 != nil {
+		_write_err322 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err319 == nil && err2 != nil {
-		_write_err319 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err322 == nil && err2 != nil {
+		_write_err322 = thrift.WrapTException(err2)
 	}
-	if _write_err319 != nil {
-		return false, thrift.WrapTException(_write_err319)
+	if _write_err322 != nil {
+		return false, thrift.WrapTException(_write_err322)
 	}
 	return true, err
 }
@@ -15415,7 +15446,7 @@ type adminServiceProcessorUnsubscribePhoneAlert struct {
 }
 
 func (p *adminServiceProcessorUnsubscribePhoneAlert) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err321 error
+	var _write_err324 error
 	args := AdminServiceUnsubscribePhoneAlertArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -15465,40 +15496,40 @@ func (p *adminServiceProcessorUnsubscribePhoneAlert) Process(ctx context.Context
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc322 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing unsubscribePhoneAlert: "+err2.Error())
+			_exc325 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing unsubscribePhoneAlert: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "unsubscribePhoneAlert", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err321 = thrift.WrapTException(err2)
+				_write_err324 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc322.Write(ctx, oprot); _write_err321 == nil && err2 != nil {
-				_write_err321 = thrift.WrapTException(err2)
+			if err2 := _exc325.Write(ctx, oprot); _write_err324 == nil && err2 != nil {
+				_write_err324 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err321 == nil && err2 != nil {
-				_write_err321 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err324 == nil && err2 != nil {
+				_write_err324 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err321 == nil && err2 != nil {
-				_write_err321 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err324 == nil && err2 != nil {
+				_write_err324 = thrift.WrapTException(err2)
 			}
-			if _write_err321 != nil {
-				return false, thrift.WrapTException(_write_err321)
+			if _write_err324 != nil {
+				return false, thrift.WrapTException(_write_err324)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "unsubscribePhoneAlert", thrift.REPLY, seqId); err2 != nil {
-		_write_err321 = thrift.WrapTException(err2)
+		_write_err324 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err321 == nil && err2 != nil {
-		_write_err321 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err324 == nil && err2 != nil {
+		_write_err324 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err321 == nil && err2 != nil {
-		_write_err321 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err324 == nil && err2 != nil {
+		_write_err324 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err321 == nil && err2 != nil {
-		_write_err321 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err324 == nil && err2 != nil {
+		_write_err324 = thrift.WrapTException(err2)
 	}
-	if _write_err321 != nil {
-		return false, thrift.WrapTException(_write_err321)
+	if _write_err324 != nil {
+		return false, thrift.WrapTException(_write_err324)
 	}
 	return true, err
 }
@@ -15508,7 +15539,7 @@ type adminServiceProcessorSubscribeEmailAlert struct {
 }
 
 func (p *adminServiceProcessorSubscribeEmailAlert) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err323 error
+	var _write_err326 error
 	args := AdminServiceSubscribeEmailAlertArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -15558,40 +15589,40 @@ func (p *adminServiceProcessorSubscribeEmailAlert) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc324 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing subscribeEmailAlert: "+err2.Error())
+			_exc327 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing subscribeEmailAlert: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "subscribeEmailAlert", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err323 = thrift.WrapTException(err2)
+				_write_err326 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc324.Write(ctx, oprot); _write_err323 == nil && err2 != nil {
-				_write_err323 = thrift.WrapTException(err2)
+			if err2 := _exc327.Write(ctx, oprot); _write_err326 == nil && err2 != nil {
+				_write_err326 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err323 == nil && err2 != nil {
-				_write_err323 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err326 == nil && err2 != nil {
+				_write_err326 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err323 == nil && err2 != nil {
-				_write_err323 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err326 == nil && err2 != nil {
+				_write_err326 = thrift.WrapTException(err2)
 			}
-			if _write_err323 != nil {
-				return false, thrift.WrapTException(_write_err323)
+			if _write_err326 != nil {
+				return false, thrift.WrapTException(_write_err326)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "subscribeEmailAlert", thrift.REPLY, seqId); err2 != nil {
-		_write_err323 = thrift.WrapTException(err2)
+		_write_err326 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err323 == nil && err2 != nil {
-		_write_err323 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err326 == nil && err2 != nil {
+		_write_err326 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err323 == nil && err2 != nil {
-		_write_err323 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err326 == nil && err2 != nil {
+		_write_err326 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err323 == nil && err2 != nil {
-		_write_err323 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err326 == nil && err2 != nil {
+		_write_err326 = thrift.WrapTException(err2)
 	}
-	if _write_err323 != nil {
-		return false, thrift.WrapTException(_write_err323)
+	if _write_err326 != nil {
+		return false, thrift.WrapTException(_write_err326)
 	}
 	return true, err
 }
@@ -15601,7 +15632,7 @@ type adminServiceProcessorUnsubscribeEmailAlert struct {
 }
 
 func (p *adminServiceProcessorUnsubscribeEmailAlert) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err325 error
+	var _write_err328 error
 	args := AdminServiceUnsubscribeEmailAlertArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -15651,40 +15682,40 @@ func (p *adminServiceProcessorUnsubscribeEmailAlert) Process(ctx context.Context
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc326 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing unsubscribeEmailAlert: "+err2.Error())
+			_exc329 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing unsubscribeEmailAlert: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "unsubscribeEmailAlert", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err325 = thrift.WrapTException(err2)
+				_write_err328 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc326.Write(ctx, oprot); _write_err325 == nil && err2 != nil {
-				_write_err325 = thrift.WrapTException(err2)
+			if err2 := _exc329.Write(ctx, oprot); _write_err328 == nil && err2 != nil {
+				_write_err328 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err325 == nil && err2 != nil {
-				_write_err325 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err328 == nil && err2 != nil {
+				_write_err328 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err325 == nil && err2 != nil {
-				_write_err325 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err328 == nil && err2 != nil {
+				_write_err328 = thrift.WrapTException(err2)
 			}
-			if _write_err325 != nil {
-				return false, thrift.WrapTException(_write_err325)
+			if _write_err328 != nil {
+				return false, thrift.WrapTException(_write_err328)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "unsubscribeEmailAlert", thrift.REPLY, seqId); err2 != nil {
-		_write_err325 = thrift.WrapTException(err2)
+		_write_err328 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err325 == nil && err2 != nil {
-		_write_err325 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err328 == nil && err2 != nil {
+		_write_err328 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err325 == nil && err2 != nil {
-		_write_err325 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err328 == nil && err2 != nil {
+		_write_err328 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err325 == nil && err2 != nil {
-		_write_err325 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err328 == nil && err2 != nil {
+		_write_err328 = thrift.WrapTException(err2)
 	}
-	if _write_err325 != nil {
-		return false, thrift.WrapTException(_write_err325)
+	if _write_err328 != nil {
+		return false, thrift.WrapTException(_write_err328)
 	}
 	return true, err
 }
@@ -15694,7 +15725,7 @@ type adminServiceProcessorListSubscribedPhone struct {
 }
 
 func (p *adminServiceProcessorListSubscribedPhone) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err327 error
+	var _write_err330 error
 	args := AdminServiceListSubscribedPhoneArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -15744,21 +15775,21 @@ func (p *adminServiceProcessorListSubscribedPhone) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc328 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listSubscribedPhone: "+err2.Error())
+			_exc331 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listSubscribedPhone: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "listSubscribedPhone", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err327 = thrift.WrapTException(err2)
+				_write_err330 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc328.Write(ctx, oprot); _write_err327 == nil && err2 != nil {
-				_write_err327 = thrift.WrapTException(err2)
+			if err2 := _exc331.Write(ctx, oprot); _write_err330 == nil && err2 != nil {
+				_write_err330 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err327 == nil && err2 != nil {
-				_write_err327 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err330 == nil && err2 != nil {
+				_write_err330 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err327 == nil && err2 != nil {
-				_write_err327 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err330 == nil && err2 != nil {
+				_write_err330 = thrift.WrapTException(err2)
 			}
-			if _write_err327 != nil {
-				return false, thrift.WrapTException(_write_err327)
+			if _write_err330 != nil {
+				return false, thrift.WrapTException(_write_err330)
 			}
 			return true, err
 		}
@@ -15767,19 +15798,19 @@ func (p *adminServiceProcessorListSubscribedPhone) Process(ctx context.Context, 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "listSubscribedPhone", thrift.REPLY, seqId); err2 != nil {
-		_write_err327 = thrift.WrapTException(err2)
+		_write_err330 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err327 == nil && err2 != nil {
-		_write_err327 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err330 == nil && err2 != nil {
+		_write_err330 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err327 == nil && err2 != nil {
-		_write_err327 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err330 == nil && err2 != nil {
+		_write_err330 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err327 == nil && err2 != nil {
-		_write_err327 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err330 == nil && err2 != nil {
+		_write_err330 = thrift.WrapTException(err2)
 	}
-	if _write_err327 != nil {
-		return false, thrift.WrapTException(_write_err327)
+	if _write_err330 != nil {
+		return false, thrift.WrapTException(_write_err330)
 	}
 	return true, err
 }
@@ -15789,7 +15820,7 @@ type adminServiceProcessorListSubscribedEmail struct {
 }
 
 func (p *adminServiceProcessorListSubscribedEmail) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err329 error
+	var _write_err332 error
 	args := AdminServiceListSubscribedEmailArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -15839,21 +15870,21 @@ func (p *adminServiceProcessorListSubscribedEmail) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc330 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listSubscribedEmail: "+err2.Error())
+			_exc333 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listSubscribedEmail: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "listSubscribedEmail", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err329 = thrift.WrapTException(err2)
+				_write_err332 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc330.Write(ctx, oprot); _write_err329 == nil && err2 != nil {
-				_write_err329 = thrift.WrapTException(err2)
+			if err2 := _exc333.Write(ctx, oprot); _write_err332 == nil && err2 != nil {
+				_write_err332 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err329 == nil && err2 != nil {
-				_write_err329 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err332 == nil && err2 != nil {
+				_write_err332 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err329 == nil && err2 != nil {
-				_write_err329 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err332 == nil && err2 != nil {
+				_write_err332 = thrift.WrapTException(err2)
 			}
-			if _write_err329 != nil {
-				return false, thrift.WrapTException(_write_err329)
+			if _write_err332 != nil {
+				return false, thrift.WrapTException(_write_err332)
 			}
 			return true, err
 		}
@@ -15862,19 +15893,19 @@ func (p *adminServiceProcessorListSubscribedEmail) Process(ctx context.Context, 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "listSubscribedEmail", thrift.REPLY, seqId); err2 != nil {
-		_write_err329 = thrift.WrapTException(err2)
+		_write_err332 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err329 == nil && err2 != nil {
-		_write_err329 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err332 == nil && err2 != nil {
+		_write_err332 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err329 == nil && err2 != nil {
-		_write_err329 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err332 == nil && err2 != nil {
+		_write_err332 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err329 == nil && err2 != nil {
-		_write_err329 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err332 == nil && err2 != nil {
+		_write_err332 = thrift.WrapTException(err2)
 	}
-	if _write_err329 != nil {
-		return false, thrift.WrapTException(_write_err329)
+	if _write_err332 != nil {
+		return false, thrift.WrapTException(_write_err332)
 	}
 	return true, err
 }
@@ -15884,7 +15915,7 @@ type adminServiceProcessorGetTableHistorySize struct {
 }
 
 func (p *adminServiceProcessorGetTableHistorySize) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err331 error
+	var _write_err334 error
 	args := AdminServiceGetTableHistorySizeArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -15934,21 +15965,21 @@ func (p *adminServiceProcessorGetTableHistorySize) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc332 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableHistorySize: "+err2.Error())
+			_exc335 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getTableHistorySize: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getTableHistorySize", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err331 = thrift.WrapTException(err2)
+				_write_err334 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc332.Write(ctx, oprot); _write_err331 == nil && err2 != nil {
-				_write_err331 = thrift.WrapTException(err2)
+			if err2 := _exc335.Write(ctx, oprot); _write_err334 == nil && err2 != nil {
+				_write_err334 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err331 == nil && err2 != nil {
-				_write_err331 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err334 == nil && err2 != nil {
+				_write_err334 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err331 == nil && err2 != nil {
-				_write_err331 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err334 == nil && err2 != nil {
+				_write_err334 = thrift.WrapTException(err2)
 			}
-			if _write_err331 != nil {
-				return false, thrift.WrapTException(_write_err331)
+			if _write_err334 != nil {
+				return false, thrift.WrapTException(_write_err334)
 			}
 			return true, err
 		}
@@ -15957,19 +15988,19 @@ func (p *adminServiceProcessorGetTableHistorySize) Process(ctx context.Context, 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getTableHistorySize", thrift.REPLY, seqId); err2 != nil {
-		_write_err331 = thrift.WrapTException(err2)
+		_write_err334 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err331 == nil && err2 != nil {
-		_write_err331 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err334 == nil && err2 != nil {
+		_write_err334 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err331 == nil && err2 != nil {
-		_write_err331 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err334 == nil && err2 != nil {
+		_write_err334 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err331 == nil && err2 != nil {
-		_write_err331 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err334 == nil && err2 != nil {
+		_write_err334 = thrift.WrapTException(err2)
 	}
-	if _write_err331 != nil {
-		return false, thrift.WrapTException(_write_err331)
+	if _write_err334 != nil {
+		return false, thrift.WrapTException(_write_err334)
 	}
 	return true, err
 }
@@ -15979,7 +16010,7 @@ type adminServiceProcessorRenameTable struct {
 }
 
 func (p *adminServiceProcessorRenameTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err333 error
+	var _write_err336 error
 	args := AdminServiceRenameTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -16029,40 +16060,40 @@ func (p *adminServiceProcessorRenameTable) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc334 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing renameTable: "+err2.Error())
+			_exc337 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing renameTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "renameTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err333 = thrift.WrapTException(err2)
+				_write_err336 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc334.Write(ctx, oprot); _write_err333 == nil && err2 != nil {
-				_write_err333 = thrift.WrapTException(err2)
+			if err2 := _exc337.Write(ctx, oprot); _write_err336 == nil && err2 != nil {
+				_write_err336 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err333 == nil && err2 != nil {
-				_write_err333 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err336 == nil && err2 != nil {
+				_write_err336 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err333 == nil && err2 != nil {
-				_write_err333 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err336 == nil && err2 != nil {
+				_write_err336 = thrift.WrapTException(err2)
 			}
-			if _write_err333 != nil {
-				return false, thrift.WrapTException(_write_err333)
+			if _write_err336 != nil {
+				return false, thrift.WrapTException(_write_err336)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "renameTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err333 = thrift.WrapTException(err2)
+		_write_err336 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err333 == nil && err2 != nil {
-		_write_err333 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err336 == nil && err2 != nil {
+		_write_err336 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err333 == nil && err2 != nil {
-		_write_err333 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err336 == nil && err2 != nil {
+		_write_err336 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err333 == nil && err2 != nil {
-		_write_err333 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err336 == nil && err2 != nil {
+		_write_err336 = thrift.WrapTException(err2)
 	}
-	if _write_err333 != nil {
-		return false, thrift.WrapTException(_write_err333)
+	if _write_err336 != nil {
+		return false, thrift.WrapTException(_write_err336)
 	}
 	return true, err
 }
@@ -16072,7 +16103,7 @@ type adminServiceProcessorListSnapshots struct {
 }
 
 func (p *adminServiceProcessorListSnapshots) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err335 error
+	var _write_err338 error
 	args := AdminServiceListSnapshotsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -16122,21 +16153,21 @@ func (p *adminServiceProcessorListSnapshots) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc336 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listSnapshots: "+err2.Error())
+			_exc339 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listSnapshots: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "listSnapshots", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err335 = thrift.WrapTException(err2)
+				_write_err338 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc336.Write(ctx, oprot); _write_err335 == nil && err2 != nil {
-				_write_err335 = thrift.WrapTException(err2)
+			if err2 := _exc339.Write(ctx, oprot); _write_err338 == nil && err2 != nil {
+				_write_err338 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err335 == nil && err2 != nil {
-				_write_err335 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err338 == nil && err2 != nil {
+				_write_err338 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err335 == nil && err2 != nil {
-				_write_err335 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err338 == nil && err2 != nil {
+				_write_err338 = thrift.WrapTException(err2)
 			}
-			if _write_err335 != nil {
-				return false, thrift.WrapTException(_write_err335)
+			if _write_err338 != nil {
+				return false, thrift.WrapTException(_write_err338)
 			}
 			return true, err
 		}
@@ -16145,19 +16176,19 @@ func (p *adminServiceProcessorListSnapshots) Process(ctx context.Context, seqId 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "listSnapshots", thrift.REPLY, seqId); err2 != nil {
-		_write_err335 = thrift.WrapTException(err2)
+		_write_err338 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err335 == nil && err2 != nil {
-		_write_err335 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err338 == nil && err2 != nil {
+		_write_err338 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err335 == nil && err2 != nil {
-		_write_err335 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err338 == nil && err2 != nil {
+		_write_err338 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err335 == nil && err2 != nil {
-		_write_err335 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err338 == nil && err2 != nil {
+		_write_err338 = thrift.WrapTException(err2)
 	}
-	if _write_err335 != nil {
-		return false, thrift.WrapTException(_write_err335)
+	if _write_err338 != nil {
+		return false, thrift.WrapTException(_write_err338)
 	}
 	return true, err
 }
@@ -16167,7 +16198,7 @@ type adminServiceProcessorSnapshotTable struct {
 }
 
 func (p *adminServiceProcessorSnapshotTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err337 error
+	var _write_err340 error
 	args := AdminServiceSnapshotTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -16217,40 +16248,40 @@ func (p *adminServiceProcessorSnapshotTable) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc338 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing snapshotTable: "+err2.Error())
+			_exc341 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing snapshotTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "snapshotTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err337 = thrift.WrapTException(err2)
+				_write_err340 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc338.Write(ctx, oprot); _write_err337 == nil && err2 != nil {
-				_write_err337 = thrift.WrapTException(err2)
+			if err2 := _exc341.Write(ctx, oprot); _write_err340 == nil && err2 != nil {
+				_write_err340 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err337 == nil && err2 != nil {
-				_write_err337 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err340 == nil && err2 != nil {
+				_write_err340 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err337 == nil && err2 != nil {
-				_write_err337 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err340 == nil && err2 != nil {
+				_write_err340 = thrift.WrapTException(err2)
 			}
-			if _write_err337 != nil {
-				return false, thrift.WrapTException(_write_err337)
+			if _write_err340 != nil {
+				return false, thrift.WrapTException(_write_err340)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "snapshotTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err337 = thrift.WrapTException(err2)
+		_write_err340 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err337 == nil && err2 != nil {
-		_write_err337 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err340 == nil && err2 != nil {
+		_write_err340 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err337 == nil && err2 != nil {
-		_write_err337 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err340 == nil && err2 != nil {
+		_write_err340 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err337 == nil && err2 != nil {
-		_write_err337 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err340 == nil && err2 != nil {
+		_write_err340 = thrift.WrapTException(err2)
 	}
-	if _write_err337 != nil {
-		return false, thrift.WrapTException(_write_err337)
+	if _write_err340 != nil {
+		return false, thrift.WrapTException(_write_err340)
 	}
 	return true, err
 }
@@ -16260,7 +16291,7 @@ type adminServiceProcessorDeleteSnapshot struct {
 }
 
 func (p *adminServiceProcessorDeleteSnapshot) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err339 error
+	var _write_err342 error
 	args := AdminServiceDeleteSnapshotArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -16310,40 +16341,40 @@ func (p *adminServiceProcessorDeleteSnapshot) Process(ctx context.Context, seqId
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc340 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing deleteSnapshot: "+err2.Error())
+			_exc343 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing deleteSnapshot: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "deleteSnapshot", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err339 = thrift.WrapTException(err2)
+				_write_err342 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc340.Write(ctx, oprot); _write_err339 == nil && err2 != nil {
-				_write_err339 = thrift.WrapTException(err2)
+			if err2 := _exc343.Write(ctx, oprot); _write_err342 == nil && err2 != nil {
+				_write_err342 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err339 == nil && err2 != nil {
-				_write_err339 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err342 == nil && err2 != nil {
+				_write_err342 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err339 == nil && err2 != nil {
-				_write_err339 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err342 == nil && err2 != nil {
+				_write_err342 = thrift.WrapTException(err2)
 			}
-			if _write_err339 != nil {
-				return false, thrift.WrapTException(_write_err339)
+			if _write_err342 != nil {
+				return false, thrift.WrapTException(_write_err342)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "deleteSnapshot", thrift.REPLY, seqId); err2 != nil {
-		_write_err339 = thrift.WrapTException(err2)
+		_write_err342 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err339 == nil && err2 != nil {
-		_write_err339 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err342 == nil && err2 != nil {
+		_write_err342 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err339 == nil && err2 != nil {
-		_write_err339 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err342 == nil && err2 != nil {
+		_write_err342 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err339 == nil && err2 != nil {
-		_write_err339 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err342 == nil && err2 != nil {
+		_write_err342 = thrift.WrapTException(err2)
 	}
-	if _write_err339 != nil {
-		return false, thrift.WrapTException(_write_err339)
+	if _write_err342 != nil {
+		return false, thrift.WrapTException(_write_err342)
 	}
 	return true, err
 }
@@ -16353,7 +16384,7 @@ type adminServiceProcessorRestoreSnapshot struct {
 }
 
 func (p *adminServiceProcessorRestoreSnapshot) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err341 error
+	var _write_err344 error
 	args := AdminServiceRestoreSnapshotArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -16403,40 +16434,40 @@ func (p *adminServiceProcessorRestoreSnapshot) Process(ctx context.Context, seqI
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc342 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing restoreSnapshot: "+err2.Error())
+			_exc345 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing restoreSnapshot: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "restoreSnapshot", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err341 = thrift.WrapTException(err2)
+				_write_err344 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc342.Write(ctx, oprot); _write_err341 == nil && err2 != nil {
-				_write_err341 = thrift.WrapTException(err2)
+			if err2 := _exc345.Write(ctx, oprot); _write_err344 == nil && err2 != nil {
+				_write_err344 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err341 == nil && err2 != nil {
-				_write_err341 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err344 == nil && err2 != nil {
+				_write_err344 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err341 == nil && err2 != nil {
-				_write_err341 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err344 == nil && err2 != nil {
+				_write_err344 = thrift.WrapTException(err2)
 			}
-			if _write_err341 != nil {
-				return false, thrift.WrapTException(_write_err341)
+			if _write_err344 != nil {
+				return false, thrift.WrapTException(_write_err344)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "restoreSnapshot", thrift.REPLY, seqId); err2 != nil {
-		_write_err341 = thrift.WrapTException(err2)
+		_write_err344 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err341 == nil && err2 != nil {
-		_write_err341 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err344 == nil && err2 != nil {
+		_write_err344 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err341 == nil && err2 != nil {
-		_write_err341 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err344 == nil && err2 != nil {
+		_write_err344 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err341 == nil && err2 != nil {
-		_write_err341 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err344 == nil && err2 != nil {
+		_write_err344 = thrift.WrapTException(err2)
 	}
-	if _write_err341 != nil {
-		return false, thrift.WrapTException(_write_err341)
+	if _write_err344 != nil {
+		return false, thrift.WrapTException(_write_err344)
 	}
 	return true, err
 }
@@ -16446,7 +16477,7 @@ type adminServiceProcessorListAllSnapshots struct {
 }
 
 func (p *adminServiceProcessorListAllSnapshots) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err343 error
+	var _write_err346 error
 	args := AdminServiceListAllSnapshotsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -16496,21 +16527,21 @@ func (p *adminServiceProcessorListAllSnapshots) Process(ctx context.Context, seq
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc344 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listAllSnapshots: "+err2.Error())
+			_exc347 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listAllSnapshots: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "listAllSnapshots", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err343 = thrift.WrapTException(err2)
+				_write_err346 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc344.Write(ctx, oprot); _write_err343 == nil && err2 != nil {
-				_write_err343 = thrift.WrapTException(err2)
+			if err2 := _exc347.Write(ctx, oprot); _write_err346 == nil && err2 != nil {
+				_write_err346 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err343 == nil && err2 != nil {
-				_write_err343 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err346 == nil && err2 != nil {
+				_write_err346 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err343 == nil && err2 != nil {
-				_write_err343 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err346 == nil && err2 != nil {
+				_write_err346 = thrift.WrapTException(err2)
 			}
-			if _write_err343 != nil {
-				return false, thrift.WrapTException(_write_err343)
+			if _write_err346 != nil {
+				return false, thrift.WrapTException(_write_err346)
 			}
 			return true, err
 		}
@@ -16519,19 +16550,19 @@ func (p *adminServiceProcessorListAllSnapshots) Process(ctx context.Context, seq
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "listAllSnapshots", thrift.REPLY, seqId); err2 != nil {
-		_write_err343 = thrift.WrapTException(err2)
+		_write_err346 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err343 == nil && err2 != nil {
-		_write_err343 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err346 == nil && err2 != nil {
+		_write_err346 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err343 == nil && err2 != nil {
-		_write_err343 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err346 == nil && err2 != nil {
+		_write_err346 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err343 == nil && err2 != nil {
-		_write_err343 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err346 == nil && err2 != nil {
+		_write_err346 = thrift.WrapTException(err2)
 	}
-	if _write_err343 != nil {
-		return false, thrift.WrapTException(_write_err343)
+	if _write_err346 != nil {
+		return false, thrift.WrapTException(_write_err346)
 	}
 	return true, err
 }
@@ -16541,7 +16572,7 @@ type adminServiceProcessorCancelSnapshotTable struct {
 }
 
 func (p *adminServiceProcessorCancelSnapshotTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err345 error
+	var _write_err348 error
 	args := AdminServiceCancelSnapshotTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -16591,40 +16622,40 @@ func (p *adminServiceProcessorCancelSnapshotTable) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc346 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cancelSnapshotTable: "+err2.Error())
+			_exc349 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cancelSnapshotTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "cancelSnapshotTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err345 = thrift.WrapTException(err2)
+				_write_err348 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc346.Write(ctx, oprot); _write_err345 == nil && err2 != nil {
-				_write_err345 = thrift.WrapTException(err2)
+			if err2 := _exc349.Write(ctx, oprot); _write_err348 == nil && err2 != nil {
+				_write_err348 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err345 == nil && err2 != nil {
-				_write_err345 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err348 == nil && err2 != nil {
+				_write_err348 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err345 == nil && err2 != nil {
-				_write_err345 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err348 == nil && err2 != nil {
+				_write_err348 = thrift.WrapTException(err2)
 			}
-			if _write_err345 != nil {
-				return false, thrift.WrapTException(_write_err345)
+			if _write_err348 != nil {
+				return false, thrift.WrapTException(_write_err348)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "cancelSnapshotTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err345 = thrift.WrapTException(err2)
+		_write_err348 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err345 == nil && err2 != nil {
-		_write_err345 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err348 == nil && err2 != nil {
+		_write_err348 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err345 == nil && err2 != nil {
-		_write_err345 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err348 == nil && err2 != nil {
+		_write_err348 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err345 == nil && err2 != nil {
-		_write_err345 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err348 == nil && err2 != nil {
+		_write_err348 = thrift.WrapTException(err2)
 	}
-	if _write_err345 != nil {
-		return false, thrift.WrapTException(_write_err345)
+	if _write_err348 != nil {
+		return false, thrift.WrapTException(_write_err348)
 	}
 	return true, err
 }
@@ -16634,7 +16665,7 @@ type adminServiceProcessorGetSnapshotState struct {
 }
 
 func (p *adminServiceProcessorGetSnapshotState) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err347 error
+	var _write_err350 error
 	args := AdminServiceGetSnapshotStateArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -16684,21 +16715,21 @@ func (p *adminServiceProcessorGetSnapshotState) Process(ctx context.Context, seq
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc348 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getSnapshotState: "+err2.Error())
+			_exc351 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getSnapshotState: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getSnapshotState", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err347 = thrift.WrapTException(err2)
+				_write_err350 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc348.Write(ctx, oprot); _write_err347 == nil && err2 != nil {
-				_write_err347 = thrift.WrapTException(err2)
+			if err2 := _exc351.Write(ctx, oprot); _write_err350 == nil && err2 != nil {
+				_write_err350 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err347 == nil && err2 != nil {
-				_write_err347 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err350 == nil && err2 != nil {
+				_write_err350 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err347 == nil && err2 != nil {
-				_write_err347 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err350 == nil && err2 != nil {
+				_write_err350 = thrift.WrapTException(err2)
 			}
-			if _write_err347 != nil {
-				return false, thrift.WrapTException(_write_err347)
+			if _write_err350 != nil {
+				return false, thrift.WrapTException(_write_err350)
 			}
 			return true, err
 		}
@@ -16707,19 +16738,19 @@ func (p *adminServiceProcessorGetSnapshotState) Process(ctx context.Context, seq
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getSnapshotState", thrift.REPLY, seqId); err2 != nil {
-		_write_err347 = thrift.WrapTException(err2)
+		_write_err350 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err347 == nil && err2 != nil {
-		_write_err347 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err350 == nil && err2 != nil {
+		_write_err350 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err347 == nil && err2 != nil {
-		_write_err347 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err350 == nil && err2 != nil {
+		_write_err350 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err347 == nil && err2 != nil {
-		_write_err347 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err350 == nil && err2 != nil {
+		_write_err350 = thrift.WrapTException(err2)
 	}
-	if _write_err347 != nil {
-		return false, thrift.WrapTException(_write_err347)
+	if _write_err350 != nil {
+		return false, thrift.WrapTException(_write_err350)
 	}
 	return true, err
 }
@@ -16729,7 +16760,7 @@ type adminServiceProcessorGetQuotaInfo struct {
 }
 
 func (p *adminServiceProcessorGetQuotaInfo) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err349 error
+	var _write_err352 error
 	args := AdminServiceGetQuotaInfoArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -16779,21 +16810,21 @@ func (p *adminServiceProcessorGetQuotaInfo) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc350 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getQuotaInfo: "+err2.Error())
+			_exc353 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getQuotaInfo: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getQuotaInfo", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err349 = thrift.WrapTException(err2)
+				_write_err352 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc350.Write(ctx, oprot); _write_err349 == nil && err2 != nil {
-				_write_err349 = thrift.WrapTException(err2)
+			if err2 := _exc353.Write(ctx, oprot); _write_err352 == nil && err2 != nil {
+				_write_err352 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err349 == nil && err2 != nil {
-				_write_err349 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err352 == nil && err2 != nil {
+				_write_err352 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err349 == nil && err2 != nil {
-				_write_err349 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err352 == nil && err2 != nil {
+				_write_err352 = thrift.WrapTException(err2)
 			}
-			if _write_err349 != nil {
-				return false, thrift.WrapTException(_write_err349)
+			if _write_err352 != nil {
+				return false, thrift.WrapTException(_write_err352)
 			}
 			return true, err
 		}
@@ -16802,19 +16833,19 @@ func (p *adminServiceProcessorGetQuotaInfo) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getQuotaInfo", thrift.REPLY, seqId); err2 != nil {
-		_write_err349 = thrift.WrapTException(err2)
+		_write_err352 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err349 == nil && err2 != nil {
-		_write_err349 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err352 == nil && err2 != nil {
+		_write_err352 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err349 == nil && err2 != nil {
-		_write_err349 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err352 == nil && err2 != nil {
+		_write_err352 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err349 == nil && err2 != nil {
-		_write_err349 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err352 == nil && err2 != nil {
+		_write_err352 = thrift.WrapTException(err2)
 	}
-	if _write_err349 != nil {
-		return false, thrift.WrapTException(_write_err349)
+	if _write_err352 != nil {
+		return false, thrift.WrapTException(_write_err352)
 	}
 	return true, err
 }
@@ -16824,7 +16855,7 @@ type adminServiceProcessorGetDevelopId struct {
 }
 
 func (p *adminServiceProcessorGetDevelopId) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err351 error
+	var _write_err354 error
 	args := AdminServiceGetDevelopIdArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -16874,21 +16905,21 @@ func (p *adminServiceProcessorGetDevelopId) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc352 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getDevelopId: "+err2.Error())
+			_exc355 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getDevelopId: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getDevelopId", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err351 = thrift.WrapTException(err2)
+				_write_err354 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc352.Write(ctx, oprot); _write_err351 == nil && err2 != nil {
-				_write_err351 = thrift.WrapTException(err2)
+			if err2 := _exc355.Write(ctx, oprot); _write_err354 == nil && err2 != nil {
+				_write_err354 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err351 == nil && err2 != nil {
-				_write_err351 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err354 == nil && err2 != nil {
+				_write_err354 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err351 == nil && err2 != nil {
-				_write_err351 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err354 == nil && err2 != nil {
+				_write_err354 = thrift.WrapTException(err2)
 			}
-			if _write_err351 != nil {
-				return false, thrift.WrapTException(_write_err351)
+			if _write_err354 != nil {
+				return false, thrift.WrapTException(_write_err354)
 			}
 			return true, err
 		}
@@ -16897,19 +16928,19 @@ func (p *adminServiceProcessorGetDevelopId) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getDevelopId", thrift.REPLY, seqId); err2 != nil {
-		_write_err351 = thrift.WrapTException(err2)
+		_write_err354 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err351 == nil && err2 != nil {
-		_write_err351 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err354 == nil && err2 != nil {
+		_write_err354 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err351 == nil && err2 != nil {
-		_write_err351 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err354 == nil && err2 != nil {
+		_write_err354 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err351 == nil && err2 != nil {
-		_write_err351 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err354 == nil && err2 != nil {
+		_write_err354 = thrift.WrapTException(err2)
 	}
-	if _write_err351 != nil {
-		return false, thrift.WrapTException(_write_err351)
+	if _write_err354 != nil {
+		return false, thrift.WrapTException(_write_err354)
 	}
 	return true, err
 }
@@ -16919,7 +16950,7 @@ type adminServiceProcessorGetLatestStreamCheckpoint struct {
 }
 
 func (p *adminServiceProcessorGetLatestStreamCheckpoint) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err353 error
+	var _write_err356 error
 	args := AdminServiceGetLatestStreamCheckpointArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -16969,21 +17000,21 @@ func (p *adminServiceProcessorGetLatestStreamCheckpoint) Process(ctx context.Con
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc354 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getLatestStreamCheckpoint: "+err2.Error())
+			_exc357 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getLatestStreamCheckpoint: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getLatestStreamCheckpoint", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err353 = thrift.WrapTException(err2)
+				_write_err356 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc354.Write(ctx, oprot); _write_err353 == nil && err2 != nil {
-				_write_err353 = thrift.WrapTException(err2)
+			if err2 := _exc357.Write(ctx, oprot); _write_err356 == nil && err2 != nil {
+				_write_err356 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err353 == nil && err2 != nil {
-				_write_err353 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err356 == nil && err2 != nil {
+				_write_err356 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err353 == nil && err2 != nil {
-				_write_err353 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err356 == nil && err2 != nil {
+				_write_err356 = thrift.WrapTException(err2)
 			}
-			if _write_err353 != nil {
-				return false, thrift.WrapTException(_write_err353)
+			if _write_err356 != nil {
+				return false, thrift.WrapTException(_write_err356)
 			}
 			return true, err
 		}
@@ -16992,19 +17023,19 @@ func (p *adminServiceProcessorGetLatestStreamCheckpoint) Process(ctx context.Con
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getLatestStreamCheckpoint", thrift.REPLY, seqId); err2 != nil {
-		_write_err353 = thrift.WrapTException(err2)
+		_write_err356 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err353 == nil && err2 != nil {
-		_write_err353 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err356 == nil && err2 != nil {
+		_write_err356 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err353 == nil && err2 != nil {
-		_write_err353 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err356 == nil && err2 != nil {
+		_write_err356 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err353 == nil && err2 != nil {
-		_write_err353 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err356 == nil && err2 != nil {
+		_write_err356 = thrift.WrapTException(err2)
 	}
-	if _write_err353 != nil {
-		return false, thrift.WrapTException(_write_err353)
+	if _write_err356 != nil {
+		return false, thrift.WrapTException(_write_err356)
 	}
 	return true, err
 }
@@ -17014,7 +17045,7 @@ type adminServiceProcessorGetFloorStreamCheckpoint struct {
 }
 
 func (p *adminServiceProcessorGetFloorStreamCheckpoint) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err355 error
+	var _write_err358 error
 	args := AdminServiceGetFloorStreamCheckpointArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -17064,21 +17095,21 @@ func (p *adminServiceProcessorGetFloorStreamCheckpoint) Process(ctx context.Cont
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc356 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getFloorStreamCheckpoint: "+err2.Error())
+			_exc359 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getFloorStreamCheckpoint: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getFloorStreamCheckpoint", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err355 = thrift.WrapTException(err2)
+				_write_err358 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc356.Write(ctx, oprot); _write_err355 == nil && err2 != nil {
-				_write_err355 = thrift.WrapTException(err2)
+			if err2 := _exc359.Write(ctx, oprot); _write_err358 == nil && err2 != nil {
+				_write_err358 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err355 == nil && err2 != nil {
-				_write_err355 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err358 == nil && err2 != nil {
+				_write_err358 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err355 == nil && err2 != nil {
-				_write_err355 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err358 == nil && err2 != nil {
+				_write_err358 = thrift.WrapTException(err2)
 			}
-			if _write_err355 != nil {
-				return false, thrift.WrapTException(_write_err355)
+			if _write_err358 != nil {
+				return false, thrift.WrapTException(_write_err358)
 			}
 			return true, err
 		}
@@ -17087,19 +17118,19 @@ func (p *adminServiceProcessorGetFloorStreamCheckpoint) Process(ctx context.Cont
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getFloorStreamCheckpoint", thrift.REPLY, seqId); err2 != nil {
-		_write_err355 = thrift.WrapTException(err2)
+		_write_err358 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err355 == nil && err2 != nil {
-		_write_err355 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err358 == nil && err2 != nil {
+		_write_err358 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err355 == nil && err2 != nil {
-		_write_err355 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err358 == nil && err2 != nil {
+		_write_err358 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err355 == nil && err2 != nil {
-		_write_err355 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err358 == nil && err2 != nil {
+		_write_err358 = thrift.WrapTException(err2)
 	}
-	if _write_err355 != nil {
-		return false, thrift.WrapTException(_write_err355)
+	if _write_err358 != nil {
+		return false, thrift.WrapTException(_write_err358)
 	}
 	return true, err
 }
@@ -17109,7 +17140,7 @@ type adminServiceProcessorGetCeilStreamCheckpoint struct {
 }
 
 func (p *adminServiceProcessorGetCeilStreamCheckpoint) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err357 error
+	var _write_err360 error
 	args := AdminServiceGetCeilStreamCheckpointArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -17159,21 +17190,21 @@ func (p *adminServiceProcessorGetCeilStreamCheckpoint) Process(ctx context.Conte
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc358 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getCeilStreamCheckpoint: "+err2.Error())
+			_exc361 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getCeilStreamCheckpoint: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getCeilStreamCheckpoint", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err357 = thrift.WrapTException(err2)
+				_write_err360 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc358.Write(ctx, oprot); _write_err357 == nil && err2 != nil {
-				_write_err357 = thrift.WrapTException(err2)
+			if err2 := _exc361.Write(ctx, oprot); _write_err360 == nil && err2 != nil {
+				_write_err360 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err357 == nil && err2 != nil {
-				_write_err357 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err360 == nil && err2 != nil {
+				_write_err360 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err357 == nil && err2 != nil {
-				_write_err357 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err360 == nil && err2 != nil {
+				_write_err360 = thrift.WrapTException(err2)
 			}
-			if _write_err357 != nil {
-				return false, thrift.WrapTException(_write_err357)
+			if _write_err360 != nil {
+				return false, thrift.WrapTException(_write_err360)
 			}
 			return true, err
 		}
@@ -17182,19 +17213,19 @@ func (p *adminServiceProcessorGetCeilStreamCheckpoint) Process(ctx context.Conte
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getCeilStreamCheckpoint", thrift.REPLY, seqId); err2 != nil {
-		_write_err357 = thrift.WrapTException(err2)
+		_write_err360 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err357 == nil && err2 != nil {
-		_write_err357 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err360 == nil && err2 != nil {
+		_write_err360 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err357 == nil && err2 != nil {
-		_write_err357 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err360 == nil && err2 != nil {
+		_write_err360 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err357 == nil && err2 != nil {
-		_write_err357 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err360 == nil && err2 != nil {
+		_write_err360 = thrift.WrapTException(err2)
 	}
-	if _write_err357 != nil {
-		return false, thrift.WrapTException(_write_err357)
+	if _write_err360 != nil {
+		return false, thrift.WrapTException(_write_err360)
 	}
 	return true, err
 }
@@ -17204,7 +17235,7 @@ type adminServiceProcessorRecoverTable struct {
 }
 
 func (p *adminServiceProcessorRecoverTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err359 error
+	var _write_err362 error
 	args := AdminServiceRecoverTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -17254,40 +17285,40 @@ func (p *adminServiceProcessorRecoverTable) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc360 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing recoverTable: "+err2.Error())
+			_exc363 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing recoverTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "recoverTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err359 = thrift.WrapTException(err2)
+				_write_err362 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc360.Write(ctx, oprot); _write_err359 == nil && err2 != nil {
-				_write_err359 = thrift.WrapTException(err2)
+			if err2 := _exc363.Write(ctx, oprot); _write_err362 == nil && err2 != nil {
+				_write_err362 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err359 == nil && err2 != nil {
-				_write_err359 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err362 == nil && err2 != nil {
+				_write_err362 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err359 == nil && err2 != nil {
-				_write_err359 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err362 == nil && err2 != nil {
+				_write_err362 = thrift.WrapTException(err2)
 			}
-			if _write_err359 != nil {
-				return false, thrift.WrapTException(_write_err359)
+			if _write_err362 != nil {
+				return false, thrift.WrapTException(_write_err362)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "recoverTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err359 = thrift.WrapTException(err2)
+		_write_err362 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err359 == nil && err2 != nil {
-		_write_err359 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err362 == nil && err2 != nil {
+		_write_err362 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err359 == nil && err2 != nil {
-		_write_err359 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err362 == nil && err2 != nil {
+		_write_err362 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err359 == nil && err2 != nil {
-		_write_err359 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err362 == nil && err2 != nil {
+		_write_err362 = thrift.WrapTException(err2)
 	}
-	if _write_err359 != nil {
-		return false, thrift.WrapTException(_write_err359)
+	if _write_err362 != nil {
+		return false, thrift.WrapTException(_write_err362)
 	}
 	return true, err
 }
@@ -17297,7 +17328,7 @@ type adminServiceProcessorListAllDeletedTables struct {
 }
 
 func (p *adminServiceProcessorListAllDeletedTables) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err361 error
+	var _write_err364 error
 	args := AdminServiceListAllDeletedTablesArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -17347,21 +17378,21 @@ func (p *adminServiceProcessorListAllDeletedTables) Process(ctx context.Context,
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc362 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listAllDeletedTables: "+err2.Error())
+			_exc365 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listAllDeletedTables: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "listAllDeletedTables", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err361 = thrift.WrapTException(err2)
+				_write_err364 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc362.Write(ctx, oprot); _write_err361 == nil && err2 != nil {
-				_write_err361 = thrift.WrapTException(err2)
+			if err2 := _exc365.Write(ctx, oprot); _write_err364 == nil && err2 != nil {
+				_write_err364 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err361 == nil && err2 != nil {
-				_write_err361 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err364 == nil && err2 != nil {
+				_write_err364 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err361 == nil && err2 != nil {
-				_write_err361 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err364 == nil && err2 != nil {
+				_write_err364 = thrift.WrapTException(err2)
 			}
-			if _write_err361 != nil {
-				return false, thrift.WrapTException(_write_err361)
+			if _write_err364 != nil {
+				return false, thrift.WrapTException(_write_err364)
 			}
 			return true, err
 		}
@@ -17370,19 +17401,19 @@ func (p *adminServiceProcessorListAllDeletedTables) Process(ctx context.Context,
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "listAllDeletedTables", thrift.REPLY, seqId); err2 != nil {
-		_write_err361 = thrift.WrapTException(err2)
+		_write_err364 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err361 == nil && err2 != nil {
-		_write_err361 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err364 == nil && err2 != nil {
+		_write_err364 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err361 == nil && err2 != nil {
-		_write_err361 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err364 == nil && err2 != nil {
+		_write_err364 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err361 == nil && err2 != nil {
-		_write_err361 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err364 == nil && err2 != nil {
+		_write_err364 = thrift.WrapTException(err2)
 	}
-	if _write_err361 != nil {
-		return false, thrift.WrapTException(_write_err361)
+	if _write_err364 != nil {
+		return false, thrift.WrapTException(_write_err364)
 	}
 	return true, err
 }
@@ -17392,7 +17423,7 @@ type adminServiceProcessorRestoreTable struct {
 }
 
 func (p *adminServiceProcessorRestoreTable) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err363 error
+	var _write_err366 error
 	args := AdminServiceRestoreTableArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -17442,40 +17473,40 @@ func (p *adminServiceProcessorRestoreTable) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc364 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing restoreTable: "+err2.Error())
+			_exc367 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing restoreTable: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "restoreTable", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err363 = thrift.WrapTException(err2)
+				_write_err366 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc364.Write(ctx, oprot); _write_err363 == nil && err2 != nil {
-				_write_err363 = thrift.WrapTException(err2)
+			if err2 := _exc367.Write(ctx, oprot); _write_err366 == nil && err2 != nil {
+				_write_err366 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err363 == nil && err2 != nil {
-				_write_err363 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err366 == nil && err2 != nil {
+				_write_err366 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err363 == nil && err2 != nil {
-				_write_err363 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err366 == nil && err2 != nil {
+				_write_err366 = thrift.WrapTException(err2)
 			}
-			if _write_err363 != nil {
-				return false, thrift.WrapTException(_write_err363)
+			if _write_err366 != nil {
+				return false, thrift.WrapTException(_write_err366)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "restoreTable", thrift.REPLY, seqId); err2 != nil {
-		_write_err363 = thrift.WrapTException(err2)
+		_write_err366 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err363 == nil && err2 != nil {
-		_write_err363 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err366 == nil && err2 != nil {
+		_write_err366 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err363 == nil && err2 != nil {
-		_write_err363 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err366 == nil && err2 != nil {
+		_write_err366 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err363 == nil && err2 != nil {
-		_write_err363 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err366 == nil && err2 != nil {
+		_write_err366 = thrift.WrapTException(err2)
 	}
-	if _write_err363 != nil {
-		return false, thrift.WrapTException(_write_err363)
+	if _write_err366 != nil {
+		return false, thrift.WrapTException(_write_err366)
 	}
 	return true, err
 }
@@ -17485,7 +17516,7 @@ type adminServiceProcessorGetDefaultColdStandBy struct {
 }
 
 func (p *adminServiceProcessorGetDefaultColdStandBy) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err365 error
+	var _write_err368 error
 	args := AdminServiceGetDefaultColdStandByArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -17535,21 +17566,21 @@ func (p *adminServiceProcessorGetDefaultColdStandBy) Process(ctx context.Context
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc366 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getDefaultColdStandBy: "+err2.Error())
+			_exc369 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getDefaultColdStandBy: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getDefaultColdStandBy", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err365 = thrift.WrapTException(err2)
+				_write_err368 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc366.Write(ctx, oprot); _write_err365 == nil && err2 != nil {
-				_write_err365 = thrift.WrapTException(err2)
+			if err2 := _exc369.Write(ctx, oprot); _write_err368 == nil && err2 != nil {
+				_write_err368 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err365 == nil && err2 != nil {
-				_write_err365 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err368 == nil && err2 != nil {
+				_write_err368 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err365 == nil && err2 != nil {
-				_write_err365 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err368 == nil && err2 != nil {
+				_write_err368 = thrift.WrapTException(err2)
 			}
-			if _write_err365 != nil {
-				return false, thrift.WrapTException(_write_err365)
+			if _write_err368 != nil {
+				return false, thrift.WrapTException(_write_err368)
 			}
 			return true, err
 		}
@@ -17558,19 +17589,19 @@ func (p *adminServiceProcessorGetDefaultColdStandBy) Process(ctx context.Context
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getDefaultColdStandBy", thrift.REPLY, seqId); err2 != nil {
-		_write_err365 = thrift.WrapTException(err2)
+		_write_err368 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err365 == nil && err2 != nil {
-		_write_err365 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err368 == nil && err2 != nil {
+		_write_err368 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err365 == nil && err2 != nil {
-		_write_err365 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err368 == nil && err2 != nil {
+		_write_err368 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err365 == nil && err2 != nil {
-		_write_err365 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err368 == nil && err2 != nil {
+		_write_err368 = thrift.WrapTException(err2)
 	}
-	if _write_err365 != nil {
-		return false, thrift.WrapTException(_write_err365)
+	if _write_err368 != nil {
+		return false, thrift.WrapTException(_write_err368)
 	}
 	return true, err
 }
@@ -17580,7 +17611,7 @@ type adminServiceProcessorGetGrantRule struct {
 }
 
 func (p *adminServiceProcessorGetGrantRule) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err367 error
+	var _write_err370 error
 	args := AdminServiceGetGrantRuleArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -17630,21 +17661,21 @@ func (p *adminServiceProcessorGetGrantRule) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc368 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getGrantRule: "+err2.Error())
+			_exc371 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getGrantRule: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getGrantRule", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err367 = thrift.WrapTException(err2)
+				_write_err370 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc368.Write(ctx, oprot); _write_err367 == nil && err2 != nil {
-				_write_err367 = thrift.WrapTException(err2)
+			if err2 := _exc371.Write(ctx, oprot); _write_err370 == nil && err2 != nil {
+				_write_err370 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err367 == nil && err2 != nil {
-				_write_err367 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err370 == nil && err2 != nil {
+				_write_err370 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err367 == nil && err2 != nil {
-				_write_err367 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err370 == nil && err2 != nil {
+				_write_err370 = thrift.WrapTException(err2)
 			}
-			if _write_err367 != nil {
-				return false, thrift.WrapTException(_write_err367)
+			if _write_err370 != nil {
+				return false, thrift.WrapTException(_write_err370)
 			}
 			return true, err
 		}
@@ -17653,19 +17684,19 @@ func (p *adminServiceProcessorGetGrantRule) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getGrantRule", thrift.REPLY, seqId); err2 != nil {
-		_write_err367 = thrift.WrapTException(err2)
+		_write_err370 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err367 == nil && err2 != nil {
-		_write_err367 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err370 == nil && err2 != nil {
+		_write_err370 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err367 == nil && err2 != nil {
-		_write_err367 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err370 == nil && err2 != nil {
+		_write_err370 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err367 == nil && err2 != nil {
-		_write_err367 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err370 == nil && err2 != nil {
+		_write_err370 = thrift.WrapTException(err2)
 	}
-	if _write_err367 != nil {
-		return false, thrift.WrapTException(_write_err367)
+	if _write_err370 != nil {
+		return false, thrift.WrapTException(_write_err370)
 	}
 	return true, err
 }
@@ -17675,7 +17706,7 @@ type adminServiceProcessorSetGrantRule struct {
 }
 
 func (p *adminServiceProcessorSetGrantRule) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err369 error
+	var _write_err372 error
 	args := AdminServiceSetGrantRuleArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -17725,40 +17756,40 @@ func (p *adminServiceProcessorSetGrantRule) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc370 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing setGrantRule: "+err2.Error())
+			_exc373 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing setGrantRule: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "setGrantRule", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err369 = thrift.WrapTException(err2)
+				_write_err372 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc370.Write(ctx, oprot); _write_err369 == nil && err2 != nil {
-				_write_err369 = thrift.WrapTException(err2)
+			if err2 := _exc373.Write(ctx, oprot); _write_err372 == nil && err2 != nil {
+				_write_err372 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err369 == nil && err2 != nil {
-				_write_err369 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err372 == nil && err2 != nil {
+				_write_err372 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err369 == nil && err2 != nil {
-				_write_err369 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err372 == nil && err2 != nil {
+				_write_err372 = thrift.WrapTException(err2)
 			}
-			if _write_err369 != nil {
-				return false, thrift.WrapTException(_write_err369)
+			if _write_err372 != nil {
+				return false, thrift.WrapTException(_write_err372)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "setGrantRule", thrift.REPLY, seqId); err2 != nil {
-		_write_err369 = thrift.WrapTException(err2)
+		_write_err372 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err369 == nil && err2 != nil {
-		_write_err369 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err372 == nil && err2 != nil {
+		_write_err372 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err369 == nil && err2 != nil {
-		_write_err369 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err372 == nil && err2 != nil {
+		_write_err372 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err369 == nil && err2 != nil {
-		_write_err369 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err372 == nil && err2 != nil {
+		_write_err372 = thrift.WrapTException(err2)
 	}
-	if _write_err369 != nil {
-		return false, thrift.WrapTException(_write_err369)
+	if _write_err372 != nil {
+		return false, thrift.WrapTException(_write_err372)
 	}
 	return true, err
 }
@@ -17768,7 +17799,7 @@ type adminServiceProcessorSetSpaceId struct {
 }
 
 func (p *adminServiceProcessorSetSpaceId) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err371 error
+	var _write_err374 error
 	args := AdminServiceSetSpaceIdArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -17818,40 +17849,40 @@ func (p *adminServiceProcessorSetSpaceId) Process(ctx context.Context, seqId int
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc372 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing setSpaceId: "+err2.Error())
+			_exc375 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing setSpaceId: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "setSpaceId", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err371 = thrift.WrapTException(err2)
+				_write_err374 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc372.Write(ctx, oprot); _write_err371 == nil && err2 != nil {
-				_write_err371 = thrift.WrapTException(err2)
+			if err2 := _exc375.Write(ctx, oprot); _write_err374 == nil && err2 != nil {
+				_write_err374 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err371 == nil && err2 != nil {
-				_write_err371 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err374 == nil && err2 != nil {
+				_write_err374 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err371 == nil && err2 != nil {
-				_write_err371 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err374 == nil && err2 != nil {
+				_write_err374 = thrift.WrapTException(err2)
 			}
-			if _write_err371 != nil {
-				return false, thrift.WrapTException(_write_err371)
+			if _write_err374 != nil {
+				return false, thrift.WrapTException(_write_err374)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "setSpaceId", thrift.REPLY, seqId); err2 != nil {
-		_write_err371 = thrift.WrapTException(err2)
+		_write_err374 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err371 == nil && err2 != nil {
-		_write_err371 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err374 == nil && err2 != nil {
+		_write_err374 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err371 == nil && err2 != nil {
-		_write_err371 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err374 == nil && err2 != nil {
+		_write_err374 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err371 == nil && err2 != nil {
-		_write_err371 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err374 == nil && err2 != nil {
+		_write_err374 = thrift.WrapTException(err2)
 	}
-	if _write_err371 != nil {
-		return false, thrift.WrapTException(_write_err371)
+	if _write_err374 != nil {
+		return false, thrift.WrapTException(_write_err374)
 	}
 	return true, err
 }
@@ -17861,7 +17892,7 @@ type adminServiceProcessorGetApplyList struct {
 }
 
 func (p *adminServiceProcessorGetApplyList) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err373 error
+	var _write_err376 error
 	args := AdminServiceGetApplyListArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -17911,21 +17942,21 @@ func (p *adminServiceProcessorGetApplyList) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc374 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getApplyList: "+err2.Error())
+			_exc377 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getApplyList: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getApplyList", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err373 = thrift.WrapTException(err2)
+				_write_err376 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc374.Write(ctx, oprot); _write_err373 == nil && err2 != nil {
-				_write_err373 = thrift.WrapTException(err2)
+			if err2 := _exc377.Write(ctx, oprot); _write_err376 == nil && err2 != nil {
+				_write_err376 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err373 == nil && err2 != nil {
-				_write_err373 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err376 == nil && err2 != nil {
+				_write_err376 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err373 == nil && err2 != nil {
-				_write_err373 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err376 == nil && err2 != nil {
+				_write_err376 = thrift.WrapTException(err2)
 			}
-			if _write_err373 != nil {
-				return false, thrift.WrapTException(_write_err373)
+			if _write_err376 != nil {
+				return false, thrift.WrapTException(_write_err376)
 			}
 			return true, err
 		}
@@ -17934,19 +17965,19 @@ func (p *adminServiceProcessorGetApplyList) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getApplyList", thrift.REPLY, seqId); err2 != nil {
-		_write_err373 = thrift.WrapTException(err2)
+		_write_err376 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err373 == nil && err2 != nil {
-		_write_err373 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err376 == nil && err2 != nil {
+		_write_err376 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err373 == nil && err2 != nil {
-		_write_err373 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err376 == nil && err2 != nil {
+		_write_err376 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err373 == nil && err2 != nil {
-		_write_err373 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err376 == nil && err2 != nil {
+		_write_err376 = thrift.WrapTException(err2)
 	}
-	if _write_err373 != nil {
-		return false, thrift.WrapTException(_write_err373)
+	if _write_err376 != nil {
+		return false, thrift.WrapTException(_write_err376)
 	}
 	return true, err
 }
@@ -17956,7 +17987,7 @@ type adminServiceProcessorApplyQuota struct {
 }
 
 func (p *adminServiceProcessorApplyQuota) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err375 error
+	var _write_err378 error
 	args := AdminServiceApplyQuotaArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -18006,40 +18037,40 @@ func (p *adminServiceProcessorApplyQuota) Process(ctx context.Context, seqId int
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc376 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing applyQuota: "+err2.Error())
+			_exc379 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing applyQuota: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "applyQuota", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err375 = thrift.WrapTException(err2)
+				_write_err378 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc376.Write(ctx, oprot); _write_err375 == nil && err2 != nil {
-				_write_err375 = thrift.WrapTException(err2)
+			if err2 := _exc379.Write(ctx, oprot); _write_err378 == nil && err2 != nil {
+				_write_err378 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err375 == nil && err2 != nil {
-				_write_err375 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err378 == nil && err2 != nil {
+				_write_err378 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err375 == nil && err2 != nil {
-				_write_err375 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err378 == nil && err2 != nil {
+				_write_err378 = thrift.WrapTException(err2)
 			}
-			if _write_err375 != nil {
-				return false, thrift.WrapTException(_write_err375)
+			if _write_err378 != nil {
+				return false, thrift.WrapTException(_write_err378)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "applyQuota", thrift.REPLY, seqId); err2 != nil {
-		_write_err375 = thrift.WrapTException(err2)
+		_write_err378 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err375 == nil && err2 != nil {
-		_write_err375 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err378 == nil && err2 != nil {
+		_write_err378 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err375 == nil && err2 != nil {
-		_write_err375 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err378 == nil && err2 != nil {
+		_write_err378 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err375 == nil && err2 != nil {
-		_write_err375 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err378 == nil && err2 != nil {
+		_write_err378 = thrift.WrapTException(err2)
 	}
-	if _write_err375 != nil {
-		return false, thrift.WrapTException(_write_err375)
+	if _write_err378 != nil {
+		return false, thrift.WrapTException(_write_err378)
 	}
 	return true, err
 }
@@ -18049,7 +18080,7 @@ type adminServiceProcessorGetAllApplyList struct {
 }
 
 func (p *adminServiceProcessorGetAllApplyList) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err377 error
+	var _write_err380 error
 	args := AdminServiceGetAllApplyListArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -18099,21 +18130,21 @@ func (p *adminServiceProcessorGetAllApplyList) Process(ctx context.Context, seqI
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc378 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getAllApplyList: "+err2.Error())
+			_exc381 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getAllApplyList: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getAllApplyList", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err377 = thrift.WrapTException(err2)
+				_write_err380 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc378.Write(ctx, oprot); _write_err377 == nil && err2 != nil {
-				_write_err377 = thrift.WrapTException(err2)
+			if err2 := _exc381.Write(ctx, oprot); _write_err380 == nil && err2 != nil {
+				_write_err380 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err377 == nil && err2 != nil {
-				_write_err377 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err380 == nil && err2 != nil {
+				_write_err380 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err377 == nil && err2 != nil {
-				_write_err377 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err380 == nil && err2 != nil {
+				_write_err380 = thrift.WrapTException(err2)
 			}
-			if _write_err377 != nil {
-				return false, thrift.WrapTException(_write_err377)
+			if _write_err380 != nil {
+				return false, thrift.WrapTException(_write_err380)
 			}
 			return true, err
 		}
@@ -18122,19 +18153,19 @@ func (p *adminServiceProcessorGetAllApplyList) Process(ctx context.Context, seqI
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getAllApplyList", thrift.REPLY, seqId); err2 != nil {
-		_write_err377 = thrift.WrapTException(err2)
+		_write_err380 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err377 == nil && err2 != nil {
-		_write_err377 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err380 == nil && err2 != nil {
+		_write_err380 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err377 == nil && err2 != nil {
-		_write_err377 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err380 == nil && err2 != nil {
+		_write_err380 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err377 == nil && err2 != nil {
-		_write_err377 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err380 == nil && err2 != nil {
+		_write_err380 = thrift.WrapTException(err2)
 	}
-	if _write_err377 != nil {
-		return false, thrift.WrapTException(_write_err377)
+	if _write_err380 != nil {
+		return false, thrift.WrapTException(_write_err380)
 	}
 	return true, err
 }
@@ -18144,7 +18175,7 @@ type adminServiceProcessorPassApply struct {
 }
 
 func (p *adminServiceProcessorPassApply) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err379 error
+	var _write_err382 error
 	args := AdminServicePassApplyArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -18194,40 +18225,40 @@ func (p *adminServiceProcessorPassApply) Process(ctx context.Context, seqId int3
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc380 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing passApply: "+err2.Error())
+			_exc383 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing passApply: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "passApply", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err379 = thrift.WrapTException(err2)
+				_write_err382 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc380.Write(ctx, oprot); _write_err379 == nil && err2 != nil {
-				_write_err379 = thrift.WrapTException(err2)
+			if err2 := _exc383.Write(ctx, oprot); _write_err382 == nil && err2 != nil {
+				_write_err382 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err379 == nil && err2 != nil {
-				_write_err379 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err382 == nil && err2 != nil {
+				_write_err382 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err379 == nil && err2 != nil {
-				_write_err379 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err382 == nil && err2 != nil {
+				_write_err382 = thrift.WrapTException(err2)
 			}
-			if _write_err379 != nil {
-				return false, thrift.WrapTException(_write_err379)
+			if _write_err382 != nil {
+				return false, thrift.WrapTException(_write_err382)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "passApply", thrift.REPLY, seqId); err2 != nil {
-		_write_err379 = thrift.WrapTException(err2)
+		_write_err382 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err379 == nil && err2 != nil {
-		_write_err379 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err382 == nil && err2 != nil {
+		_write_err382 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err379 == nil && err2 != nil {
-		_write_err379 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err382 == nil && err2 != nil {
+		_write_err382 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err379 == nil && err2 != nil {
-		_write_err379 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err382 == nil && err2 != nil {
+		_write_err382 = thrift.WrapTException(err2)
 	}
-	if _write_err379 != nil {
-		return false, thrift.WrapTException(_write_err379)
+	if _write_err382 != nil {
+		return false, thrift.WrapTException(_write_err382)
 	}
 	return true, err
 }
@@ -18237,7 +18268,7 @@ type adminServiceProcessorRejectApply struct {
 }
 
 func (p *adminServiceProcessorRejectApply) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err381 error
+	var _write_err384 error
 	args := AdminServiceRejectApplyArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -18287,40 +18318,40 @@ func (p *adminServiceProcessorRejectApply) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc382 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing rejectApply: "+err2.Error())
+			_exc385 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing rejectApply: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "rejectApply", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err381 = thrift.WrapTException(err2)
+				_write_err384 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc382.Write(ctx, oprot); _write_err381 == nil && err2 != nil {
-				_write_err381 = thrift.WrapTException(err2)
+			if err2 := _exc385.Write(ctx, oprot); _write_err384 == nil && err2 != nil {
+				_write_err384 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err381 == nil && err2 != nil {
-				_write_err381 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err384 == nil && err2 != nil {
+				_write_err384 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err381 == nil && err2 != nil {
-				_write_err381 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err384 == nil && err2 != nil {
+				_write_err384 = thrift.WrapTException(err2)
 			}
-			if _write_err381 != nil {
-				return false, thrift.WrapTException(_write_err381)
+			if _write_err384 != nil {
+				return false, thrift.WrapTException(_write_err384)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "rejectApply", thrift.REPLY, seqId); err2 != nil {
-		_write_err381 = thrift.WrapTException(err2)
+		_write_err384 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err381 == nil && err2 != nil {
-		_write_err381 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err384 == nil && err2 != nil {
+		_write_err384 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err381 == nil && err2 != nil {
-		_write_err381 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err384 == nil && err2 != nil {
+		_write_err384 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err381 == nil && err2 != nil {
-		_write_err381 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err384 == nil && err2 != nil {
+		_write_err384 = thrift.WrapTException(err2)
 	}
-	if _write_err381 != nil {
-		return false, thrift.WrapTException(_write_err381)
+	if _write_err384 != nil {
+		return false, thrift.WrapTException(_write_err384)
 	}
 	return true, err
 }
@@ -18330,7 +18361,7 @@ type adminServiceProcessorCancelApply struct {
 }
 
 func (p *adminServiceProcessorCancelApply) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err383 error
+	var _write_err386 error
 	args := AdminServiceCancelApplyArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -18380,40 +18411,40 @@ func (p *adminServiceProcessorCancelApply) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc384 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cancelApply: "+err2.Error())
+			_exc387 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cancelApply: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "cancelApply", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err383 = thrift.WrapTException(err2)
+				_write_err386 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc384.Write(ctx, oprot); _write_err383 == nil && err2 != nil {
-				_write_err383 = thrift.WrapTException(err2)
+			if err2 := _exc387.Write(ctx, oprot); _write_err386 == nil && err2 != nil {
+				_write_err386 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err383 == nil && err2 != nil {
-				_write_err383 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err386 == nil && err2 != nil {
+				_write_err386 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err383 == nil && err2 != nil {
-				_write_err383 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err386 == nil && err2 != nil {
+				_write_err386 = thrift.WrapTException(err2)
 			}
-			if _write_err383 != nil {
-				return false, thrift.WrapTException(_write_err383)
+			if _write_err386 != nil {
+				return false, thrift.WrapTException(_write_err386)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "cancelApply", thrift.REPLY, seqId); err2 != nil {
-		_write_err383 = thrift.WrapTException(err2)
+		_write_err386 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err383 == nil && err2 != nil {
-		_write_err383 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err386 == nil && err2 != nil {
+		_write_err386 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err383 == nil && err2 != nil {
-		_write_err383 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err386 == nil && err2 != nil {
+		_write_err386 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err383 == nil && err2 != nil {
-		_write_err383 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err386 == nil && err2 != nil {
+		_write_err386 = thrift.WrapTException(err2)
 	}
-	if _write_err383 != nil {
-		return false, thrift.WrapTException(_write_err383)
+	if _write_err386 != nil {
+		return false, thrift.WrapTException(_write_err386)
 	}
 	return true, err
 }
@@ -18423,7 +18454,7 @@ type adminServiceProcessorListJobs struct {
 }
 
 func (p *adminServiceProcessorListJobs) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err385 error
+	var _write_err388 error
 	args := AdminServiceListJobsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -18473,21 +18504,21 @@ func (p *adminServiceProcessorListJobs) Process(ctx context.Context, seqId int32
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc386 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listJobs: "+err2.Error())
+			_exc389 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listJobs: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "listJobs", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err385 = thrift.WrapTException(err2)
+				_write_err388 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc386.Write(ctx, oprot); _write_err385 == nil && err2 != nil {
-				_write_err385 = thrift.WrapTException(err2)
+			if err2 := _exc389.Write(ctx, oprot); _write_err388 == nil && err2 != nil {
+				_write_err388 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err385 == nil && err2 != nil {
-				_write_err385 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err388 == nil && err2 != nil {
+				_write_err388 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err385 == nil && err2 != nil {
-				_write_err385 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err388 == nil && err2 != nil {
+				_write_err388 = thrift.WrapTException(err2)
 			}
-			if _write_err385 != nil {
-				return false, thrift.WrapTException(_write_err385)
+			if _write_err388 != nil {
+				return false, thrift.WrapTException(_write_err388)
 			}
 			return true, err
 		}
@@ -18496,19 +18527,19 @@ func (p *adminServiceProcessorListJobs) Process(ctx context.Context, seqId int32
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "listJobs", thrift.REPLY, seqId); err2 != nil {
-		_write_err385 = thrift.WrapTException(err2)
+		_write_err388 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err385 == nil && err2 != nil {
-		_write_err385 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err388 == nil && err2 != nil {
+		_write_err388 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err385 == nil && err2 != nil {
-		_write_err385 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err388 == nil && err2 != nil {
+		_write_err388 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err385 == nil && err2 != nil {
-		_write_err385 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err388 == nil && err2 != nil {
+		_write_err388 = thrift.WrapTException(err2)
 	}
-	if _write_err385 != nil {
-		return false, thrift.WrapTException(_write_err385)
+	if _write_err388 != nil {
+		return false, thrift.WrapTException(_write_err388)
 	}
 	return true, err
 }
@@ -18518,7 +18549,7 @@ type adminServiceProcessorVerifyIndexes struct {
 }
 
 func (p *adminServiceProcessorVerifyIndexes) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err387 error
+	var _write_err390 error
 	args := AdminServiceVerifyIndexesArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -18568,21 +18599,21 @@ func (p *adminServiceProcessorVerifyIndexes) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc388 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing verifyIndexes: "+err2.Error())
+			_exc391 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing verifyIndexes: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "verifyIndexes", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err387 = thrift.WrapTException(err2)
+				_write_err390 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc388.Write(ctx, oprot); _write_err387 == nil && err2 != nil {
-				_write_err387 = thrift.WrapTException(err2)
+			if err2 := _exc391.Write(ctx, oprot); _write_err390 == nil && err2 != nil {
+				_write_err390 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err387 == nil && err2 != nil {
-				_write_err387 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err390 == nil && err2 != nil {
+				_write_err390 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err387 == nil && err2 != nil {
-				_write_err387 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err390 == nil && err2 != nil {
+				_write_err390 = thrift.WrapTException(err2)
 			}
-			if _write_err387 != nil {
-				return false, thrift.WrapTException(_write_err387)
+			if _write_err390 != nil {
+				return false, thrift.WrapTException(_write_err390)
 			}
 			return true, err
 		}
@@ -18591,19 +18622,19 @@ func (p *adminServiceProcessorVerifyIndexes) Process(ctx context.Context, seqId 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "verifyIndexes", thrift.REPLY, seqId); err2 != nil {
-		_write_err387 = thrift.WrapTException(err2)
+		_write_err390 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err387 == nil && err2 != nil {
-		_write_err387 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err390 == nil && err2 != nil {
+		_write_err390 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err387 == nil && err2 != nil {
-		_write_err387 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err390 == nil && err2 != nil {
+		_write_err390 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err387 == nil && err2 != nil {
-		_write_err387 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err390 == nil && err2 != nil {
+		_write_err390 = thrift.WrapTException(err2)
 	}
-	if _write_err387 != nil {
-		return false, thrift.WrapTException(_write_err387)
+	if _write_err390 != nil {
+		return false, thrift.WrapTException(_write_err390)
 	}
 	return true, err
 }
@@ -18613,7 +18644,7 @@ type adminServiceProcessorReadStream struct {
 }
 
 func (p *adminServiceProcessorReadStream) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err389 error
+	var _write_err392 error
 	args := AdminServiceReadStreamArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -18663,21 +18694,21 @@ func (p *adminServiceProcessorReadStream) Process(ctx context.Context, seqId int
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc390 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing readStream: "+err2.Error())
+			_exc393 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing readStream: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "readStream", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err389 = thrift.WrapTException(err2)
+				_write_err392 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc390.Write(ctx, oprot); _write_err389 == nil && err2 != nil {
-				_write_err389 = thrift.WrapTException(err2)
+			if err2 := _exc393.Write(ctx, oprot); _write_err392 == nil && err2 != nil {
+				_write_err392 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err389 == nil && err2 != nil {
-				_write_err389 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err392 == nil && err2 != nil {
+				_write_err392 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err389 == nil && err2 != nil {
-				_write_err389 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err392 == nil && err2 != nil {
+				_write_err392 = thrift.WrapTException(err2)
 			}
-			if _write_err389 != nil {
-				return false, thrift.WrapTException(_write_err389)
+			if _write_err392 != nil {
+				return false, thrift.WrapTException(_write_err392)
 			}
 			return true, err
 		}
@@ -18686,19 +18717,19 @@ func (p *adminServiceProcessorReadStream) Process(ctx context.Context, seqId int
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "readStream", thrift.REPLY, seqId); err2 != nil {
-		_write_err389 = thrift.WrapTException(err2)
+		_write_err392 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err389 == nil && err2 != nil {
-		_write_err389 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err392 == nil && err2 != nil {
+		_write_err392 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err389 == nil && err2 != nil {
-		_write_err389 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err392 == nil && err2 != nil {
+		_write_err392 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err389 == nil && err2 != nil {
-		_write_err389 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err392 == nil && err2 != nil {
+		_write_err392 = thrift.WrapTException(err2)
 	}
-	if _write_err389 != nil {
-		return false, thrift.WrapTException(_write_err389)
+	if _write_err392 != nil {
+		return false, thrift.WrapTException(_write_err392)
 	}
 	return true, err
 }
@@ -18708,7 +18739,7 @@ type adminServiceProcessorStartSnapshot struct {
 }
 
 func (p *adminServiceProcessorStartSnapshot) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err391 error
+	var _write_err394 error
 	args := AdminServiceStartSnapshotArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -18758,21 +18789,21 @@ func (p *adminServiceProcessorStartSnapshot) Process(ctx context.Context, seqId 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc392 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing startSnapshot: "+err2.Error())
+			_exc395 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing startSnapshot: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "startSnapshot", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err391 = thrift.WrapTException(err2)
+				_write_err394 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc392.Write(ctx, oprot); _write_err391 == nil && err2 != nil {
-				_write_err391 = thrift.WrapTException(err2)
+			if err2 := _exc395.Write(ctx, oprot); _write_err394 == nil && err2 != nil {
+				_write_err394 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err391 == nil && err2 != nil {
-				_write_err391 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err394 == nil && err2 != nil {
+				_write_err394 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err391 == nil && err2 != nil {
-				_write_err391 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err394 == nil && err2 != nil {
+				_write_err394 = thrift.WrapTException(err2)
 			}
-			if _write_err391 != nil {
-				return false, thrift.WrapTException(_write_err391)
+			if _write_err394 != nil {
+				return false, thrift.WrapTException(_write_err394)
 			}
 			return true, err
 		}
@@ -18781,19 +18812,19 @@ func (p *adminServiceProcessorStartSnapshot) Process(ctx context.Context, seqId 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "startSnapshot", thrift.REPLY, seqId); err2 != nil {
-		_write_err391 = thrift.WrapTException(err2)
+		_write_err394 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err391 == nil && err2 != nil {
-		_write_err391 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err394 == nil && err2 != nil {
+		_write_err394 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err391 == nil && err2 != nil {
-		_write_err391 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err394 == nil && err2 != nil {
+		_write_err394 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err391 == nil && err2 != nil {
-		_write_err391 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err394 == nil && err2 != nil {
+		_write_err394 = thrift.WrapTException(err2)
 	}
-	if _write_err391 != nil {
-		return false, thrift.WrapTException(_write_err391)
+	if _write_err394 != nil {
+		return false, thrift.WrapTException(_write_err394)
 	}
 	return true, err
 }
@@ -18803,7 +18834,7 @@ type adminServiceProcessorStartRestore struct {
 }
 
 func (p *adminServiceProcessorStartRestore) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err393 error
+	var _write_err396 error
 	args := AdminServiceStartRestoreArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -18853,21 +18884,21 @@ func (p *adminServiceProcessorStartRestore) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc394 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing startRestore: "+err2.Error())
+			_exc397 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing startRestore: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "startRestore", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err393 = thrift.WrapTException(err2)
+				_write_err396 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc394.Write(ctx, oprot); _write_err393 == nil && err2 != nil {
-				_write_err393 = thrift.WrapTException(err2)
+			if err2 := _exc397.Write(ctx, oprot); _write_err396 == nil && err2 != nil {
+				_write_err396 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err393 == nil && err2 != nil {
-				_write_err393 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err396 == nil && err2 != nil {
+				_write_err396 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err393 == nil && err2 != nil {
-				_write_err393 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err396 == nil && err2 != nil {
+				_write_err396 = thrift.WrapTException(err2)
 			}
-			if _write_err393 != nil {
-				return false, thrift.WrapTException(_write_err393)
+			if _write_err396 != nil {
+				return false, thrift.WrapTException(_write_err396)
 			}
 			return true, err
 		}
@@ -18876,19 +18907,19 @@ func (p *adminServiceProcessorStartRestore) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "startRestore", thrift.REPLY, seqId); err2 != nil {
-		_write_err393 = thrift.WrapTException(err2)
+		_write_err396 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err393 == nil && err2 != nil {
-		_write_err393 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err396 == nil && err2 != nil {
+		_write_err396 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err393 == nil && err2 != nil {
-		_write_err393 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err396 == nil && err2 != nil {
+		_write_err396 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err393 == nil && err2 != nil {
-		_write_err393 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err396 == nil && err2 != nil {
+		_write_err396 = thrift.WrapTException(err2)
 	}
-	if _write_err393 != nil {
-		return false, thrift.WrapTException(_write_err393)
+	if _write_err396 != nil {
+		return false, thrift.WrapTException(_write_err396)
 	}
 	return true, err
 }
@@ -18898,7 +18929,7 @@ type adminServiceProcessorGetRecoveryWindow struct {
 }
 
 func (p *adminServiceProcessorGetRecoveryWindow) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err395 error
+	var _write_err398 error
 	args := AdminServiceGetRecoveryWindowArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -18948,21 +18979,21 @@ func (p *adminServiceProcessorGetRecoveryWindow) Process(ctx context.Context, se
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc396 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getRecoveryWindow: "+err2.Error())
+			_exc399 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing getRecoveryWindow: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "getRecoveryWindow", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err395 = thrift.WrapTException(err2)
+				_write_err398 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc396.Write(ctx, oprot); _write_err395 == nil && err2 != nil {
-				_write_err395 = thrift.WrapTException(err2)
+			if err2 := _exc399.Write(ctx, oprot); _write_err398 == nil && err2 != nil {
+				_write_err398 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err395 == nil && err2 != nil {
-				_write_err395 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err398 == nil && err2 != nil {
+				_write_err398 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err395 == nil && err2 != nil {
-				_write_err395 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err398 == nil && err2 != nil {
+				_write_err398 = thrift.WrapTException(err2)
 			}
-			if _write_err395 != nil {
-				return false, thrift.WrapTException(_write_err395)
+			if _write_err398 != nil {
+				return false, thrift.WrapTException(_write_err398)
 			}
 			return true, err
 		}
@@ -18971,19 +19002,19 @@ func (p *adminServiceProcessorGetRecoveryWindow) Process(ctx context.Context, se
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "getRecoveryWindow", thrift.REPLY, seqId); err2 != nil {
-		_write_err395 = thrift.WrapTException(err2)
+		_write_err398 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err395 == nil && err2 != nil {
-		_write_err395 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err398 == nil && err2 != nil {
+		_write_err398 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err395 == nil && err2 != nil {
-		_write_err395 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err398 == nil && err2 != nil {
+		_write_err398 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err395 == nil && err2 != nil {
-		_write_err395 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err398 == nil && err2 != nil {
+		_write_err398 = thrift.WrapTException(err2)
 	}
-	if _write_err395 != nil {
-		return false, thrift.WrapTException(_write_err395)
+	if _write_err398 != nil {
+		return false, thrift.WrapTException(_write_err398)
 	}
 	return true, err
 }
@@ -18993,7 +19024,7 @@ type adminServiceProcessorCountChanges struct {
 }
 
 func (p *adminServiceProcessorCountChanges) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err397 error
+	var _write_err400 error
 	args := AdminServiceCountChangesArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -19043,21 +19074,21 @@ func (p *adminServiceProcessorCountChanges) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc398 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing countChanges: "+err2.Error())
+			_exc401 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing countChanges: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "countChanges", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err397 = thrift.WrapTException(err2)
+				_write_err400 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc398.Write(ctx, oprot); _write_err397 == nil && err2 != nil {
-				_write_err397 = thrift.WrapTException(err2)
+			if err2 := _exc401.Write(ctx, oprot); _write_err400 == nil && err2 != nil {
+				_write_err400 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err397 == nil && err2 != nil {
-				_write_err397 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err400 == nil && err2 != nil {
+				_write_err400 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err397 == nil && err2 != nil {
-				_write_err397 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err400 == nil && err2 != nil {
+				_write_err400 = thrift.WrapTException(err2)
 			}
-			if _write_err397 != nil {
-				return false, thrift.WrapTException(_write_err397)
+			if _write_err400 != nil {
+				return false, thrift.WrapTException(_write_err400)
 			}
 			return true, err
 		}
@@ -19066,19 +19097,19 @@ func (p *adminServiceProcessorCountChanges) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "countChanges", thrift.REPLY, seqId); err2 != nil {
-		_write_err397 = thrift.WrapTException(err2)
+		_write_err400 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err397 == nil && err2 != nil {
-		_write_err397 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err400 == nil && err2 != nil {
+		_write_err400 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err397 == nil && err2 != nil {
-		_write_err397 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err400 == nil && err2 != nil {
+		_write_err400 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err397 == nil && err2 != nil {
-		_write_err397 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err400 == nil && err2 != nil {
+		_write_err400 = thrift.WrapTException(err2)
 	}
-	if _write_err397 != nil {
-		return false, thrift.WrapTException(_write_err397)
+	if _write_err400 != nil {
+		return false, thrift.WrapTException(_write_err400)
 	}
 	return true, err
 }
@@ -19088,7 +19119,7 @@ type adminServiceProcessorStartRevert struct {
 }
 
 func (p *adminServiceProcessorStartRevert) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err399 error
+	var _write_err402 error
 	args := AdminServiceStartRevertArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -19138,21 +19169,21 @@ func (p *adminServiceProcessorStartRevert) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc400 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing startRevert: "+err2.Error())
+			_exc403 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing startRevert: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "startRevert", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err399 = thrift.WrapTException(err2)
+				_write_err402 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc400.Write(ctx, oprot); _write_err399 == nil && err2 != nil {
-				_write_err399 = thrift.WrapTException(err2)
+			if err2 := _exc403.Write(ctx, oprot); _write_err402 == nil && err2 != nil {
+				_write_err402 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err399 == nil && err2 != nil {
-				_write_err399 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err402 == nil && err2 != nil {
+				_write_err402 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err399 == nil && err2 != nil {
-				_write_err399 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err402 == nil && err2 != nil {
+				_write_err402 = thrift.WrapTException(err2)
 			}
-			if _write_err399 != nil {
-				return false, thrift.WrapTException(_write_err399)
+			if _write_err402 != nil {
+				return false, thrift.WrapTException(_write_err402)
 			}
 			return true, err
 		}
@@ -19161,19 +19192,19 @@ func (p *adminServiceProcessorStartRevert) Process(ctx context.Context, seqId in
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "startRevert", thrift.REPLY, seqId); err2 != nil {
-		_write_err399 = thrift.WrapTException(err2)
+		_write_err402 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err399 == nil && err2 != nil {
-		_write_err399 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err402 == nil && err2 != nil {
+		_write_err402 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err399 == nil && err2 != nil {
-		_write_err399 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err402 == nil && err2 != nil {
+		_write_err402 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err399 == nil && err2 != nil {
-		_write_err399 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err402 == nil && err2 != nil {
+		_write_err402 = thrift.WrapTException(err2)
 	}
-	if _write_err399 != nil {
-		return false, thrift.WrapTException(_write_err399)
+	if _write_err402 != nil {
+		return false, thrift.WrapTException(_write_err402)
 	}
 	return true, err
 }
@@ -19183,7 +19214,7 @@ type adminServiceProcessorListRevertedRecords struct {
 }
 
 func (p *adminServiceProcessorListRevertedRecords) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err401 error
+	var _write_err404 error
 	args := AdminServiceListRevertedRecordsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -19233,21 +19264,21 @@ func (p *adminServiceProcessorListRevertedRecords) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc402 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listRevertedRecords: "+err2.Error())
+			_exc405 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listRevertedRecords: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "listRevertedRecords", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err401 = thrift.WrapTException(err2)
+				_write_err404 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc402.Write(ctx, oprot); _write_err401 == nil && err2 != nil {
-				_write_err401 = thrift.WrapTException(err2)
+			if err2 := _exc405.Write(ctx, oprot); _write_err404 == nil && err2 != nil {
+				_write_err404 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err401 == nil && err2 != nil {
-				_write_err401 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err404 == nil && err2 != nil {
+				_write_err404 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err401 == nil && err2 != nil {
-				_write_err401 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err404 == nil && err2 != nil {
+				_write_err404 = thrift.WrapTException(err2)
 			}
-			if _write_err401 != nil {
-				return false, thrift.WrapTException(_write_err401)
+			if _write_err404 != nil {
+				return false, thrift.WrapTException(_write_err404)
 			}
 			return true, err
 		}
@@ -19256,19 +19287,19 @@ func (p *adminServiceProcessorListRevertedRecords) Process(ctx context.Context, 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "listRevertedRecords", thrift.REPLY, seqId); err2 != nil {
-		_write_err401 = thrift.WrapTException(err2)
+		_write_err404 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err401 == nil && err2 != nil {
-		_write_err401 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err404 == nil && err2 != nil {
+		_write_err404 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err401 == nil && err2 != nil {
-		_write_err401 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err404 == nil && err2 != nil {
+		_write_err404 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err401 == nil && err2 != nil {
-		_write_err401 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err404 == nil && err2 != nil {
+		_write_err404 = thrift.WrapTException(err2)
 	}
-	if _write_err401 != nil {
-		return false, thrift.WrapTException(_write_err401)
+	if _write_err404 != nil {
+		return false, thrift.WrapTException(_write_err404)
 	}
 	return true, err
 }
@@ -19278,7 +19309,7 @@ type adminServiceProcessorStartBackup struct {
 }
 
 func (p *adminServiceProcessorStartBackup) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err403 error
+	var _write_err406 error
 	args := AdminServiceStartBackupArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -19328,21 +19359,21 @@ func (p *adminServiceProcessorStartBackup) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc404 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing startBackup: "+err2.Error())
+			_exc407 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing startBackup: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "startBackup", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err403 = thrift.WrapTException(err2)
+				_write_err406 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc404.Write(ctx, oprot); _write_err403 == nil && err2 != nil {
-				_write_err403 = thrift.WrapTException(err2)
+			if err2 := _exc407.Write(ctx, oprot); _write_err406 == nil && err2 != nil {
+				_write_err406 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err403 == nil && err2 != nil {
-				_write_err403 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err406 == nil && err2 != nil {
+				_write_err406 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err403 == nil && err2 != nil {
-				_write_err403 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err406 == nil && err2 != nil {
+				_write_err406 = thrift.WrapTException(err2)
 			}
-			if _write_err403 != nil {
-				return false, thrift.WrapTException(_write_err403)
+			if _write_err406 != nil {
+				return false, thrift.WrapTException(_write_err406)
 			}
 			return true, err
 		}
@@ -19351,19 +19382,19 @@ func (p *adminServiceProcessorStartBackup) Process(ctx context.Context, seqId in
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "startBackup", thrift.REPLY, seqId); err2 != nil {
-		_write_err403 = thrift.WrapTException(err2)
+		_write_err406 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err403 == nil && err2 != nil {
-		_write_err403 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err406 == nil && err2 != nil {
+		_write_err406 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err403 == nil && err2 != nil {
-		_write_err403 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err406 == nil && err2 != nil {
+		_write_err406 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err403 == nil && err2 != nil {
-		_write_err403 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err406 == nil && err2 != nil {
+		_write_err406 = thrift.WrapTException(err2)
 	}
-	if _write_err403 != nil {
-		return false, thrift.WrapTException(_write_err403)
+	if _write_err406 != nil {
+		return false, thrift.WrapTException(_write_err406)
 	}
 	return true, err
 }
@@ -19373,7 +19404,7 @@ type adminServiceProcessorCancelBackup struct {
 }
 
 func (p *adminServiceProcessorCancelBackup) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err405 error
+	var _write_err408 error
 	args := AdminServiceCancelBackupArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -19423,40 +19454,40 @@ func (p *adminServiceProcessorCancelBackup) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc406 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cancelBackup: "+err2.Error())
+			_exc409 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing cancelBackup: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "cancelBackup", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err405 = thrift.WrapTException(err2)
+				_write_err408 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc406.Write(ctx, oprot); _write_err405 == nil && err2 != nil {
-				_write_err405 = thrift.WrapTException(err2)
+			if err2 := _exc409.Write(ctx, oprot); _write_err408 == nil && err2 != nil {
+				_write_err408 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err405 == nil && err2 != nil {
-				_write_err405 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err408 == nil && err2 != nil {
+				_write_err408 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err405 == nil && err2 != nil {
-				_write_err405 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err408 == nil && err2 != nil {
+				_write_err408 = thrift.WrapTException(err2)
 			}
-			if _write_err405 != nil {
-				return false, thrift.WrapTException(_write_err405)
+			if _write_err408 != nil {
+				return false, thrift.WrapTException(_write_err408)
 			}
 			return true, err
 		}
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "cancelBackup", thrift.REPLY, seqId); err2 != nil {
-		_write_err405 = thrift.WrapTException(err2)
+		_write_err408 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err405 == nil && err2 != nil {
-		_write_err405 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err408 == nil && err2 != nil {
+		_write_err408 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err405 == nil && err2 != nil {
-		_write_err405 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err408 == nil && err2 != nil {
+		_write_err408 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err405 == nil && err2 != nil {
-		_write_err405 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err408 == nil && err2 != nil {
+		_write_err408 = thrift.WrapTException(err2)
 	}
-	if _write_err405 != nil {
-		return false, thrift.WrapTException(_write_err405)
+	if _write_err408 != nil {
+		return false, thrift.WrapTException(_write_err408)
 	}
 	return true, err
 }
@@ -19466,7 +19497,7 @@ type adminServiceProcessorStartBackupRestore struct {
 }
 
 func (p *adminServiceProcessorStartBackupRestore) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err407 error
+	var _write_err410 error
 	args := AdminServiceStartBackupRestoreArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -19516,21 +19547,21 @@ func (p *adminServiceProcessorStartBackupRestore) Process(ctx context.Context, s
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc408 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing startBackupRestore: "+err2.Error())
+			_exc411 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing startBackupRestore: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "startBackupRestore", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err407 = thrift.WrapTException(err2)
+				_write_err410 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc408.Write(ctx, oprot); _write_err407 == nil && err2 != nil {
-				_write_err407 = thrift.WrapTException(err2)
+			if err2 := _exc411.Write(ctx, oprot); _write_err410 == nil && err2 != nil {
+				_write_err410 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err407 == nil && err2 != nil {
-				_write_err407 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err410 == nil && err2 != nil {
+				_write_err410 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err407 == nil && err2 != nil {
-				_write_err407 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err410 == nil && err2 != nil {
+				_write_err410 = thrift.WrapTException(err2)
 			}
-			if _write_err407 != nil {
-				return false, thrift.WrapTException(_write_err407)
+			if _write_err410 != nil {
+				return false, thrift.WrapTException(_write_err410)
 			}
 			return true, err
 		}
@@ -19539,19 +19570,19 @@ func (p *adminServiceProcessorStartBackupRestore) Process(ctx context.Context, s
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "startBackupRestore", thrift.REPLY, seqId); err2 != nil {
-		_write_err407 = thrift.WrapTException(err2)
+		_write_err410 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err407 == nil && err2 != nil {
-		_write_err407 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err410 == nil && err2 != nil {
+		_write_err410 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err407 == nil && err2 != nil {
-		_write_err407 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err410 == nil && err2 != nil {
+		_write_err410 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err407 == nil && err2 != nil {
-		_write_err407 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err410 == nil && err2 != nil {
+		_write_err410 = thrift.WrapTException(err2)
 	}
-	if _write_err407 != nil {
-		return false, thrift.WrapTException(_write_err407)
+	if _write_err410 != nil {
+		return false, thrift.WrapTException(_write_err410)
 	}
 	return true, err
 }
@@ -19561,7 +19592,7 @@ type adminServiceProcessorVerifyBackup struct {
 }
 
 func (p *adminServiceProcessorVerifyBackup) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err409 error
+	var _write_err412 error
 	args := AdminServiceVerifyBackupArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -19611,21 +19642,21 @@ func (p *adminServiceProcessorVerifyBackup) Process(ctx context.Context, seqId i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc410 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing verifyBackup: "+err2.Error())
+			_exc413 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing verifyBackup: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "verifyBackup", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err409 = thrift.WrapTException(err2)
+				_write_err412 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc410.Write(ctx, oprot); _write_err409 == nil && err2 != nil {
-				_write_err409 = thrift.WrapTException(err2)
+			if err2 := _exc413.Write(ctx, oprot); _write_err412 == nil && err2 != nil {
+				_write_err412 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err409 == nil && err2 != nil {
-				_write_err409 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err412 == nil && err2 != nil {
+				_write_err412 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err409 == nil && err2 != nil {
-				_write_err409 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err412 == nil && err2 != nil {
+				_write_err412 = thrift.WrapTException(err2)
 			}
-			if _write_err409 != nil {
-				return false, thrift.WrapTException(_write_err409)
+			if _write_err412 != nil {
+				return false, thrift.WrapTException(_write_err412)
 			}
 			return true, err
 		}
@@ -19634,19 +19665,19 @@ func (p *adminServiceProcessorVerifyBackup) Process(ctx context.Context, seqId i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "verifyBackup", thrift.REPLY, seqId); err2 != nil {
-		_write_err409 = thrift.WrapTException(err2)
+		_write_err412 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err409 == nil && err2 != nil {
-		_write_err409 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err412 == nil && err2 != nil {
+		_write_err412 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err409 == nil && err2 != nil {
-		_write_err409 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err412 == nil && err2 != nil {
+		_write_err412 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err409 == nil && err2 != nil {
-		_write_err409 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err412 == nil && err2 != nil {
+		_write_err412 = thrift.WrapTException(err2)
 	}
-	if _write_err409 != nil {
-		return false, thrift.WrapTException(_write_err409)
+	if _write_err412 != nil {
+		return false, thrift.WrapTException(_write_err412)
 	}
 	return true, err
 }
@@ -19656,7 +19687,7 @@ type adminServiceProcessorListBackups struct {
 }
 
 func (p *adminServiceProcessorListBackups) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err411 error
+	var _write_err414 error
 	args := AdminServiceListBackupsArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -19706,21 +19737,21 @@ func (p *adminServiceProcessorListBackups) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc412 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listBackups: "+err2.Error())
+			_exc415 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listBackups: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "listBackups", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err411 = thrift.WrapTException(err2)
+				_write_err414 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc412.Write(ctx, oprot); _write_err411 == nil && err2 != nil {
-				_write_err411 = thrift.WrapTException(err2)
+			if err2 := _exc415.Write(ctx, oprot); _write_err414 == nil && err2 != nil {
+				_write_err414 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err411 == nil && err2 != nil {
-				_write_err411 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err414 == nil && err2 != nil {
+				_write_err414 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err411 == nil && err2 != nil {
-				_write_err411 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err414 == nil && err2 != nil {
+				_write_err414 = thrift.WrapTException(err2)
 			}
-			if _write_err411 != nil {
-				return false, thrift.WrapTException(_write_err411)
+			if _write_err414 != nil {
+				return false, thrift.WrapTException(_write_err414)
 			}
 			return true, err
 		}
@@ -19729,19 +19760,114 @@ func (p *adminServiceProcessorListBackups) Process(ctx context.Context, seqId in
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "listBackups", thrift.REPLY, seqId); err2 != nil {
-		_write_err411 = thrift.WrapTException(err2)
+		_write_err414 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err411 == nil && err2 != nil {
-		_write_err411 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err414 == nil && err2 != nil {
+		_write_err414 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err411 == nil && err2 != nil {
-		_write_err411 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err414 == nil && err2 != nil {
+		_write_err414 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err411 == nil && err2 != nil {
-		_write_err411 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err414 == nil && err2 != nil {
+		_write_err414 = thrift.WrapTException(err2)
 	}
-	if _write_err411 != nil {
-		return false, thrift.WrapTException(_write_err411)
+	if _write_err414 != nil {
+		return false, thrift.WrapTException(_write_err414)
+	}
+	return true, err
+}
+
+type adminServiceProcessorListTableVersions struct {
+	handler AdminService
+}
+
+func (p *adminServiceProcessorListTableVersions) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
+	var _write_err416 error
+	args := AdminServiceListTableVersionsArgs{}
+	if err2 := args.Read(ctx, iprot); err2 != nil {
+		iprot.ReadMessageEnd(ctx)
+		x := thrift.NewTApplicationException(thrift.PROTOCOL_ERROR, err2.Error())
+		oprot.WriteMessageBegin(ctx, "listTableVersions", thrift.EXCEPTION, seqId)
+		x.Write(ctx, oprot)
+		oprot.WriteMessageEnd(ctx)
+		oprot.Flush(ctx)
+		return false, thrift.WrapTException(err2)
+	}
+	iprot.ReadMessageEnd(ctx)
+
+	tickerCancel := func() {}
+	// Start a goroutine to do server side connectivity check.
+	if thrift.ServerConnectivityCheckInterval > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		var tickerCtx context.Context
+		tickerCtx, tickerCancel = context.WithCancel(context.Background())
+		defer tickerCancel()
+		go func(ctx context.Context, cancel context.CancelFunc) {
+			ticker := time.NewTicker(thrift.ServerConnectivityCheckInterval)
+			defer ticker.Stop()
+			for {
+				select {
+				case <-ctx.Done():
+					return
+				case <-ticker.C:
+					if !iprot.Transport().IsOpen() {
+						cancel()
+						return
+					}
+				}
+			}
+		}(tickerCtx, cancel)
+	}
+
+	result := AdminServiceListTableVersionsResult{}
+	if retval, err2 := p.handler.ListTableVersions(ctx, args.TableName, args.FromVersion); err2 != nil {
+		tickerCancel()
+		err = thrift.WrapTException(err2)
+		switch v := err2.(type) {
+		case *ServiceException:
+			result.Failure = v
+		default:
+			if errors.Is(err2, thrift.ErrAbandonRequest) {
+				return false, thrift.WrapTException(err2)
+			}
+			_exc417 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing listTableVersions: "+err2.Error())
+			if err2 := oprot.WriteMessageBegin(ctx, "listTableVersions", thrift.EXCEPTION, seqId); err2 != nil {
+				_write_err416 = thrift.WrapTException(err2)
+			}
+			if err2 := _exc417.Write(ctx, oprot); _write_err416 == nil && err2 != nil {
+				_write_err416 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err416 == nil && err2 != nil {
+				_write_err416 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.Flush(ctx); _write_err416 == nil && err2 != nil {
+				_write_err416 = thrift.WrapTException(err2)
+			}
+			if _write_err416 != nil {
+				return false, thrift.WrapTException(_write_err416)
+			}
+			return true, err
+		}
+	} else {
+		result.Success = retval
+	}
+	tickerCancel()
+	if err2 := oprot.WriteMessageBegin(ctx, "listTableVersions", thrift.REPLY, seqId); err2 != nil {
+		_write_err416 = thrift.WrapTException(err2)
+	}
+	if err2 := result.Write(ctx, oprot); _write_err416 == nil && err2 != nil {
+		_write_err416 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err416 == nil && err2 != nil {
+		_write_err416 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.Flush(ctx); _write_err416 == nil && err2 != nil {
+		_write_err416 = thrift.WrapTException(err2)
+	}
+	if _write_err416 != nil {
+		return false, thrift.WrapTException(_write_err416)
 	}
 	return true, err
 }
@@ -20369,11 +20495,11 @@ func (p *AdminServiceFindAllAppsResult) ReadField0(ctx context.Context, iprot th
 	tSlice := make([]*AppInfo, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem413 := &AppInfo{}
-		if err := _elem413.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem413), err)
+		_elem418 := &AppInfo{}
+		if err := _elem418.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem418), err)
 		}
-		p.Success = append(p.Success, _elem413)
+		p.Success = append(p.Success, _elem418)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -20601,11 +20727,11 @@ func (p *AdminServiceFindAllTablesResult) ReadField0(ctx context.Context, iprot 
 	tSlice := make([]*TableInfo, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem414 := &TableInfo{}
-		if err := _elem414.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem414), err)
+		_elem419 := &TableInfo{}
+		if err := _elem419.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem419), err)
 		}
-		p.Success = append(p.Success, _elem414)
+		p.Success = append(p.Success, _elem419)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -23254,17 +23380,17 @@ func (p *AdminServiceGetTableSplitsArgs) ReadField2(ctx context.Context, iprot t
 	tMap := make(map[string]*Datum, size)
 	p.StartKey = tMap
 	for i := 0; i < size; i++ {
-		var _key415 string
+		var _key420 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_key415 = v
+			_key420 = v
 		}
-		_val416 := &Datum{}
-		if err := _val416.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val416), err)
+		_val421 := &Datum{}
+		if err := _val421.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val421), err)
 		}
-		p.StartKey[_key415] = _val416
+		p.StartKey[_key420] = _val421
 	}
 	if err := iprot.ReadMapEnd(ctx); err != nil {
 		return thrift.PrependError("error reading map end: ", err)
@@ -23280,17 +23406,17 @@ func (p *AdminServiceGetTableSplitsArgs) ReadField3(ctx context.Context, iprot t
 	tMap := make(map[string]*Datum, size)
 	p.StopKey = tMap
 	for i := 0; i < size; i++ {
-		var _key417 string
+		var _key422 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_key417 = v
+			_key422 = v
 		}
-		_val418 := &Datum{}
-		if err := _val418.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val418), err)
+		_val423 := &Datum{}
+		if err := _val423.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val423), err)
 		}
-		p.StopKey[_key417] = _val418
+		p.StopKey[_key422] = _val423
 	}
 	if err := iprot.ReadMapEnd(ctx); err != nil {
 		return thrift.PrependError("error reading map end: ", err)
@@ -23481,11 +23607,11 @@ func (p *AdminServiceGetTableSplitsResult) ReadField0(ctx context.Context, iprot
 	tSlice := make([]*TableSplit, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem419 := &TableSplit{}
-		if err := _elem419.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem419), err)
+		_elem424 := &TableSplit{}
+		if err := _elem424.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem424), err)
 		}
-		p.Success = append(p.Success, _elem419)
+		p.Success = append(p.Success, _elem424)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -23693,17 +23819,17 @@ func (p *AdminServiceGetIndexTableSplitsArgs) ReadField3(ctx context.Context, ip
 	tMap := make(map[string]*Datum, size)
 	p.StartKey = tMap
 	for i := 0; i < size; i++ {
-		var _key420 string
+		var _key425 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_key420 = v
+			_key425 = v
 		}
-		_val421 := &Datum{}
-		if err := _val421.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val421), err)
+		_val426 := &Datum{}
+		if err := _val426.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val426), err)
 		}
-		p.StartKey[_key420] = _val421
+		p.StartKey[_key425] = _val426
 	}
 	if err := iprot.ReadMapEnd(ctx); err != nil {
 		return thrift.PrependError("error reading map end: ", err)
@@ -23719,17 +23845,17 @@ func (p *AdminServiceGetIndexTableSplitsArgs) ReadField4(ctx context.Context, ip
 	tMap := make(map[string]*Datum, size)
 	p.StopKey = tMap
 	for i := 0; i < size; i++ {
-		var _key422 string
+		var _key427 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_key422 = v
+			_key427 = v
 		}
-		_val423 := &Datum{}
-		if err := _val423.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val423), err)
+		_val428 := &Datum{}
+		if err := _val428.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val428), err)
 		}
-		p.StopKey[_key422] = _val423
+		p.StopKey[_key427] = _val428
 	}
 	if err := iprot.ReadMapEnd(ctx); err != nil {
 		return thrift.PrependError("error reading map end: ", err)
@@ -23936,11 +24062,11 @@ func (p *AdminServiceGetIndexTableSplitsResult) ReadField0(ctx context.Context, 
 	tSlice := make([]*TableSplit, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem424 := &TableSplit{}
-		if err := _elem424.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem424), err)
+		_elem429 := &TableSplit{}
+		if err := _elem429.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem429), err)
 		}
-		p.Success = append(p.Success, _elem424)
+		p.Success = append(p.Success, _elem429)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -24349,11 +24475,11 @@ func (p *AdminServiceQueryMetricsArgs) ReadField1(ctx context.Context, iprot thr
 	tSlice := make([]*MetricQueryRequest, 0, size)
 	p.Queries = tSlice
 	for i := 0; i < size; i++ {
-		_elem425 := &MetricQueryRequest{}
-		if err := _elem425.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem425), err)
+		_elem430 := &MetricQueryRequest{}
+		if err := _elem430.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem430), err)
 		}
-		p.Queries = append(p.Queries, _elem425)
+		p.Queries = append(p.Queries, _elem430)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -24498,11 +24624,11 @@ func (p *AdminServiceQueryMetricsResult) ReadField0(ctx context.Context, iprot t
 	tSlice := make([]*TimeSeriesData, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem426 := &TimeSeriesData{}
-		if err := _elem426.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem426), err)
+		_elem431 := &TimeSeriesData{}
+		if err := _elem431.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem431), err)
 		}
-		p.Success = append(p.Success, _elem426)
+		p.Success = append(p.Success, _elem431)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -24730,11 +24856,11 @@ func (p *AdminServiceFindAllAppInfoResult) ReadField0(ctx context.Context, iprot
 	tSlice := make([]*AppInfo, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem427 := &AppInfo{}
-		if err := _elem427.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem427), err)
+		_elem432 := &AppInfo{}
+		if err := _elem432.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem432), err)
 		}
-		p.Success = append(p.Success, _elem427)
+		p.Success = append(p.Success, _elem432)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -26478,13 +26604,13 @@ func (p *AdminServiceListSubscribedPhoneResult) ReadField0(ctx context.Context, 
 	tSlice := make([]string, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		var _elem428 string
+		var _elem433 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_elem428 = v
+			_elem433 = v
 		}
-		p.Success = append(p.Success, _elem428)
+		p.Success = append(p.Success, _elem433)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -26756,13 +26882,13 @@ func (p *AdminServiceListSubscribedEmailResult) ReadField0(ctx context.Context, 
 	tSlice := make([]string, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		var _elem429 string
+		var _elem434 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_elem429 = v
+			_elem434 = v
 		}
-		p.Success = append(p.Success, _elem429)
+		p.Success = append(p.Success, _elem434)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -27116,19 +27242,19 @@ func (p *AdminServiceGetTableHistorySizeResult) ReadField0(ctx context.Context, 
 	tMap := make(map[int64]int64, size)
 	p.Success = tMap
 	for i := 0; i < size; i++ {
-		var _key430 int64
+		var _key435 int64
 		if v, err := iprot.ReadI64(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_key430 = v
+			_key435 = v
 		}
-		var _val431 int64
+		var _val436 int64
 		if v, err := iprot.ReadI64(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_val431 = v
+			_val436 = v
 		}
-		p.Success[_key430] = _val431
+		p.Success[_key435] = _val436
 	}
 	if err := iprot.ReadMapEnd(ctx); err != nil {
 		return thrift.PrependError("error reading map end: ", err)
@@ -28741,11 +28867,11 @@ func (p *AdminServiceListAllSnapshotsResult) ReadField0(ctx context.Context, ipr
 	tSlice := make([]*SnapshotTableView, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem432 := &SnapshotTableView{}
-		if err := _elem432.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem432), err)
+		_elem437 := &SnapshotTableView{}
+		if err := _elem437.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem437), err)
 		}
-		p.Success = append(p.Success, _elem432)
+		p.Success = append(p.Success, _elem437)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -31356,11 +31482,11 @@ func (p *AdminServiceListAllDeletedTablesResult) ReadField0(ctx context.Context,
 	tSlice := make([]*TableInfo, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem433 := &TableInfo{}
-		if err := _elem433.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem433), err)
+		_elem438 := &TableInfo{}
+		if err := _elem438.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem438), err)
 		}
-		p.Success = append(p.Success, _elem433)
+		p.Success = append(p.Success, _elem438)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -32817,11 +32943,11 @@ func (p *AdminServiceGetApplyListResult) ReadField0(ctx context.Context, iprot t
 	tSlice := make([]*QuotaApply, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem434 := &QuotaApply{}
-		if err := _elem434.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem434), err)
+		_elem439 := &QuotaApply{}
+		if err := _elem439.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem439), err)
 		}
-		p.Success = append(p.Success, _elem434)
+		p.Success = append(p.Success, _elem439)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -33265,11 +33391,11 @@ func (p *AdminServiceGetAllApplyListResult) ReadField0(ctx context.Context, ipro
 	tSlice := make([]*QuotaApply, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem435 := &QuotaApply{}
-		if err := _elem435.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem435), err)
+		_elem440 := &QuotaApply{}
+		if err := _elem440.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem440), err)
 		}
-		p.Success = append(p.Success, _elem435)
+		p.Success = append(p.Success, _elem440)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -34206,11 +34332,11 @@ func (p *AdminServiceListJobsResult) ReadField0(ctx context.Context, iprot thrif
 	tSlice := make([]*Job, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem436 := &Job{}
-		if err := _elem436.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem436), err)
+		_elem441 := &Job{}
+		if err := _elem441.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem441), err)
 		}
-		p.Success = append(p.Success, _elem436)
+		p.Success = append(p.Success, _elem441)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -34393,13 +34519,13 @@ func (p *AdminServiceVerifyIndexesArgs) ReadField2(ctx context.Context, iprot th
 	tSlice := make([]string, 0, size)
 	p.IndexNames = tSlice
 	for i := 0; i < size; i++ {
-		var _elem437 string
+		var _elem442 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_elem437 = v
+			_elem442 = v
 		}
-		p.IndexNames = append(p.IndexNames, _elem437)
+		p.IndexNames = append(p.IndexNames, _elem442)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -36407,14 +36533,14 @@ func (p *AdminServiceListRevertedRecordsArgs) ReadField3(ctx context.Context, ip
 	tSlice := make([]RevertOutcome, 0, size)
 	p.Outcomes = tSlice
 	for i := 0; i < size; i++ {
-		var _elem438 RevertOutcome
+		var _elem443 RevertOutcome
 		if v, err := iprot.ReadI32(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
 			temp := RevertOutcome(v)
-			_elem438 = temp
+			_elem443 = temp
 		}
-		p.Outcomes = append(p.Outcomes, _elem438)
+		p.Outcomes = append(p.Outcomes, _elem443)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -37991,11 +38117,11 @@ func (p *AdminServiceListBackupsResult) ReadField0(ctx context.Context, iprot th
 	tSlice := make([]*BackupInfo, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem439 := &BackupInfo{}
-		if err := _elem439.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem439), err)
+		_elem444 := &BackupInfo{}
+		if err := _elem444.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem444), err)
 		}
-		p.Success = append(p.Success, _elem439)
+		p.Success = append(p.Success, _elem444)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -38075,4 +38201,321 @@ func (p *AdminServiceListBackupsResult) String() string {
 		return "<nil>"
 	}
 	return fmt.Sprintf("AdminServiceListBackupsResult(%+v)", *p)
+}
+
+// Attributes:
+//   - TableName
+//   - FromVersion
+type AdminServiceListTableVersionsArgs struct {
+	TableName   string `thrift:"tableName,1" db:"tableName" json:"tableName"`
+	FromVersion int32  `thrift:"fromVersion,2" db:"fromVersion" json:"fromVersion"`
+}
+
+func NewAdminServiceListTableVersionsArgs() *AdminServiceListTableVersionsArgs {
+	return &AdminServiceListTableVersionsArgs{}
+}
+
+func (p *AdminServiceListTableVersionsArgs) GetTableName() string {
+	return p.TableName
+}
+
+func (p *AdminServiceListTableVersionsArgs) GetFromVersion() int32 {
+	return p.FromVersion
+}
+func (p *AdminServiceListTableVersionsArgs) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 2:
+			if fieldTypeId == thrift.I32 {
+				if err := p.ReadField2(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *AdminServiceListTableVersionsArgs) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 1: ", err)
+	} else {
+		p.TableName = v
+	}
+	return nil
+}
+
+func (p *AdminServiceListTableVersionsArgs) ReadField2(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI32(ctx); err != nil {
+		return thrift.PrependError("error reading field 2: ", err)
+	} else {
+		p.FromVersion = v
+	}
+	return nil
+}
+
+func (p *AdminServiceListTableVersionsArgs) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "listTableVersions_args"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField2(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *AdminServiceListTableVersionsArgs) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "tableName", thrift.STRING, 1); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:tableName: ", p), err)
+	}
+	if err := oprot.WriteString(ctx, string(p.TableName)); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T.tableName (1) field write error: ", p), err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 1:tableName: ", p), err)
+	}
+	return err
+}
+
+func (p *AdminServiceListTableVersionsArgs) writeField2(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "fromVersion", thrift.I32, 2); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 2:fromVersion: ", p), err)
+	}
+	if err := oprot.WriteI32(ctx, int32(p.FromVersion)); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T.fromVersion (2) field write error: ", p), err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 2:fromVersion: ", p), err)
+	}
+	return err
+}
+
+func (p *AdminServiceListTableVersionsArgs) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("AdminServiceListTableVersionsArgs(%+v)", *p)
+}
+
+// Attributes:
+//   - Success
+//   - Failure
+type AdminServiceListTableVersionsResult struct {
+	Success []*TableInfo      `thrift:"success,0" db:"success" json:"success,omitempty"`
+	Failure *ServiceException `thrift:"failure,1" db:"failure" json:"failure,omitempty"`
+}
+
+func NewAdminServiceListTableVersionsResult() *AdminServiceListTableVersionsResult {
+	return &AdminServiceListTableVersionsResult{}
+}
+
+var AdminServiceListTableVersionsResult_Success_DEFAULT []*TableInfo
+
+func (p *AdminServiceListTableVersionsResult) GetSuccess() []*TableInfo {
+	return p.Success
+}
+
+var AdminServiceListTableVersionsResult_Failure_DEFAULT *ServiceException
+
+func (p *AdminServiceListTableVersionsResult) GetFailure() *ServiceException {
+	if !p.IsSetFailure() {
+		return AdminServiceListTableVersionsResult_Failure_DEFAULT
+	}
+	return p.Failure
+}
+func (p *AdminServiceListTableVersionsResult) IsSetSuccess() bool {
+	return p.Success != nil
+}
+
+func (p *AdminServiceListTableVersionsResult) IsSetFailure() bool {
+	return p.Failure != nil
+}
+
+func (p *AdminServiceListTableVersionsResult) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 0:
+			if fieldTypeId == thrift.LIST {
+				if err := p.ReadField0(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 1:
+			if fieldTypeId == thrift.STRUCT {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *AdminServiceListTableVersionsResult) ReadField0(ctx context.Context, iprot thrift.TProtocol) error {
+	_, size, err := iprot.ReadListBegin(ctx)
+	if err != nil {
+		return thrift.PrependError("error reading list begin: ", err)
+	}
+	tSlice := make([]*TableInfo, 0, size)
+	p.Success = tSlice
+	for i := 0; i < size; i++ {
+		_elem445 := &TableInfo{}
+		if err := _elem445.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem445), err)
+		}
+		p.Success = append(p.Success, _elem445)
+	}
+	if err := iprot.ReadListEnd(ctx); err != nil {
+		return thrift.PrependError("error reading list end: ", err)
+	}
+	return nil
+}
+
+func (p *AdminServiceListTableVersionsResult) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	p.Failure = &ServiceException{}
+	if err := p.Failure.Read(ctx, iprot); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.Failure), err)
+	}
+	return nil
+}
+
+func (p *AdminServiceListTableVersionsResult) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "listTableVersions_result"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField0(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *AdminServiceListTableVersionsResult) writeField0(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetSuccess() {
+		if err := oprot.WriteFieldBegin(ctx, "success", thrift.LIST, 0); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 0:success: ", p), err)
+		}
+		if err := oprot.WriteListBegin(ctx, thrift.STRUCT, len(p.Success)); err != nil {
+			return thrift.PrependError("error writing list begin: ", err)
+		}
+		for _, v := range p.Success {
+			if err := v.Write(ctx, oprot); err != nil {
+				return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", v), err)
+			}
+		}
+		if err := oprot.WriteListEnd(ctx); err != nil {
+			return thrift.PrependError("error writing list end: ", err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 0:success: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *AdminServiceListTableVersionsResult) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetFailure() {
+		if err := oprot.WriteFieldBegin(ctx, "failure", thrift.STRUCT, 1); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:failure: ", p), err)
+		}
+		if err := p.Failure.Write(ctx, oprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", p.Failure), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 1:failure: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *AdminServiceListTableVersionsResult) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("AdminServiceListTableVersionsResult(%+v)", *p)
 }

@@ -608,4 +608,8 @@ service AdminService extends base.BaseService {
 
   /** An addition: the backups in and below a place. An empty place is the organisation's. */
   list<BackupInfo> listBackups(1: string place) throws (1: base.ServiceException failure)
+
+  /** An addition: a table's definitions from a version on, oldest first. An empty page is the end. */
+  list<schema.TableInfo> listTableVersions(1: string tableName, 2: i32 fromVersion)
+      throws (1: base.ServiceException failure)
 }

@@ -21,6 +21,7 @@ var _ = bytes.Equal
 
 const SCAN_COUNT = "count"
 const SCAN_SNAPSHOT = "$snapshot"
+const SCAN_VIEW = "$view"
 const WRITE_CONFLICT = "write conflict"
 const SNAPSHOT_TOO_OLD = "snapshot too old"
 

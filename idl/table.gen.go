@@ -376,6 +376,134 @@ func (p *BatchOp) Value() (driver.Value, error) {
 	return int64(*p), nil
 }
 
+// What a SourceChange does.
+type SourceAction int64
+
+const (
+	SourceAction_WRITE  SourceAction = 1
+	SourceAction_AMEND  SourceAction = 2
+	SourceAction_DELETE SourceAction = 3
+)
+
+func (p SourceAction) String() string {
+	switch p {
+	case SourceAction_WRITE:
+		return "WRITE"
+	case SourceAction_AMEND:
+		return "AMEND"
+	case SourceAction_DELETE:
+		return "DELETE"
+	}
+	return "<UNSET>"
+}
+
+func SourceActionFromString(s string) (SourceAction, error) {
+	switch s {
+	case "WRITE":
+		return SourceAction_WRITE, nil
+	case "AMEND":
+		return SourceAction_AMEND, nil
+	case "DELETE":
+		return SourceAction_DELETE, nil
+	}
+	return SourceAction(0), fmt.Errorf("not a valid SourceAction string")
+}
+
+func SourceActionPtr(v SourceAction) *SourceAction { return &v }
+
+func (p SourceAction) MarshalText() ([]byte, error) {
+	return []byte(p.String()), nil
+}
+
+func (p *SourceAction) UnmarshalText(text []byte) error {
+	q, err := SourceActionFromString(string(text))
+	if err != nil {
+		return err
+	}
+	*p = q
+	return nil
+}
+
+func (p *SourceAction) Scan(value interface{}) error {
+	v, ok := value.(int64)
+	if !ok {
+		return errors.New("Scan value is not int64")
+	}
+	*p = SourceAction(v)
+	return nil
+}
+
+func (p *SourceAction) Value() (driver.Value, error) {
+	if p == nil {
+		return nil, nil
+	}
+	return int64(*p), nil
+}
+
+// What became of a SourceChange.
+type SourceOutcome int64
+
+const (
+	SourceOutcome_APPLIED    SourceOutcome = 1
+	SourceOutcome_SUPERSEDED SourceOutcome = 2
+	SourceOutcome_MISSING    SourceOutcome = 3
+)
+
+func (p SourceOutcome) String() string {
+	switch p {
+	case SourceOutcome_APPLIED:
+		return "APPLIED"
+	case SourceOutcome_SUPERSEDED:
+		return "SUPERSEDED"
+	case SourceOutcome_MISSING:
+		return "MISSING"
+	}
+	return "<UNSET>"
+}
+
+func SourceOutcomeFromString(s string) (SourceOutcome, error) {
+	switch s {
+	case "APPLIED":
+		return SourceOutcome_APPLIED, nil
+	case "SUPERSEDED":
+		return SourceOutcome_SUPERSEDED, nil
+	case "MISSING":
+		return SourceOutcome_MISSING, nil
+	}
+	return SourceOutcome(0), fmt.Errorf("not a valid SourceOutcome string")
+}
+
+func SourceOutcomePtr(v SourceOutcome) *SourceOutcome { return &v }
+
+func (p SourceOutcome) MarshalText() ([]byte, error) {
+	return []byte(p.String()), nil
+}
+
+func (p *SourceOutcome) UnmarshalText(text []byte) error {
+	q, err := SourceOutcomeFromString(string(text))
+	if err != nil {
+		return err
+	}
+	*p = q
+	return nil
+}
+
+func (p *SourceOutcome) Scan(value interface{}) error {
+	v, ok := value.(int64)
+	if !ok {
+		return errors.New("Scan value is not int64")
+	}
+	*p = SourceOutcome(v)
+	return nil
+}
+
+func (p *SourceOutcome) Value() (driver.Value, error) {
+	if p == nil {
+		return nil, nil
+	}
+	return int64(*p), nil
+}
+
 // The content of a Datum. FLOAT uses doubleValue and RAWBINARY uses binaryValue.
 //
 // Attributes:
@@ -7257,6 +7385,1520 @@ func (p *Transaction) String() string {
 	return fmt.Sprintf("Transaction(%+v)", *p)
 }
 
+// An addition: one SELECT, or its EXPLAIN.
+//
+// Attributes:
+//   - Statement
+//   - Parameters: The values of those that are written as :name.
+//   - NoPushDown: Reads whole tables, to check an answer.
+type SqlRequest struct {
+	Statement  *string           `thrift:"statement,1" db:"statement" json:"statement,omitempty"`
+	Parameters map[string]*Datum `thrift:"parameters,2" db:"parameters" json:"parameters,omitempty"`
+	NoPushDown *bool             `thrift:"noPushDown,3" db:"noPushDown" json:"noPushDown,omitempty"`
+}
+
+func NewSqlRequest() *SqlRequest {
+	return &SqlRequest{}
+}
+
+var SqlRequest_Statement_DEFAULT string
+
+func (p *SqlRequest) GetStatement() string {
+	if !p.IsSetStatement() {
+		return SqlRequest_Statement_DEFAULT
+	}
+	return *p.Statement
+}
+
+var SqlRequest_Parameters_DEFAULT map[string]*Datum
+
+func (p *SqlRequest) GetParameters() map[string]*Datum {
+	return p.Parameters
+}
+
+var SqlRequest_NoPushDown_DEFAULT bool
+
+func (p *SqlRequest) GetNoPushDown() bool {
+	if !p.IsSetNoPushDown() {
+		return SqlRequest_NoPushDown_DEFAULT
+	}
+	return *p.NoPushDown
+}
+func (p *SqlRequest) IsSetStatement() bool {
+	return p.Statement != nil
+}
+
+func (p *SqlRequest) IsSetParameters() bool {
+	return p.Parameters != nil
+}
+
+func (p *SqlRequest) IsSetNoPushDown() bool {
+	return p.NoPushDown != nil
+}
+
+func (p *SqlRequest) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 2:
+			if fieldTypeId == thrift.MAP {
+				if err := p.ReadField2(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 3:
+			if fieldTypeId == thrift.BOOL {
+				if err := p.ReadField3(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *SqlRequest) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 1: ", err)
+	} else {
+		p.Statement = &v
+	}
+	return nil
+}
+
+func (p *SqlRequest) ReadField2(ctx context.Context, iprot thrift.TProtocol) error {
+	_, _, size, err := iprot.ReadMapBegin(ctx)
+	if err != nil {
+		return thrift.PrependError("error reading map begin: ", err)
+	}
+	tMap := make(map[string]*Datum, size)
+	p.Parameters = tMap
+	for i := 0; i < size; i++ {
+		var _key61 string
+		if v, err := iprot.ReadString(ctx); err != nil {
+			return thrift.PrependError("error reading field 0: ", err)
+		} else {
+			_key61 = v
+		}
+		_val62 := &Datum{}
+		if err := _val62.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val62), err)
+		}
+		p.Parameters[_key61] = _val62
+	}
+	if err := iprot.ReadMapEnd(ctx); err != nil {
+		return thrift.PrependError("error reading map end: ", err)
+	}
+	return nil
+}
+
+func (p *SqlRequest) ReadField3(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadBool(ctx); err != nil {
+		return thrift.PrependError("error reading field 3: ", err)
+	} else {
+		p.NoPushDown = &v
+	}
+	return nil
+}
+
+func (p *SqlRequest) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "SqlRequest"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField2(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField3(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *SqlRequest) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetStatement() {
+		if err := oprot.WriteFieldBegin(ctx, "statement", thrift.STRING, 1); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:statement: ", p), err)
+		}
+		if err := oprot.WriteString(ctx, string(*p.Statement)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.statement (1) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 1:statement: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SqlRequest) writeField2(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetParameters() {
+		if err := oprot.WriteFieldBegin(ctx, "parameters", thrift.MAP, 2); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 2:parameters: ", p), err)
+		}
+		if err := oprot.WriteMapBegin(ctx, thrift.STRING, thrift.STRUCT, len(p.Parameters)); err != nil {
+			return thrift.PrependError("error writing map begin: ", err)
+		}
+		for k, v := range p.Parameters {
+			if err := oprot.WriteString(ctx, string(k)); err != nil {
+				return thrift.PrependError(fmt.Sprintf("%T. (0) field write error: ", p), err)
+			}
+			if err := v.Write(ctx, oprot); err != nil {
+				return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", v), err)
+			}
+		}
+		if err := oprot.WriteMapEnd(ctx); err != nil {
+			return thrift.PrependError("error writing map end: ", err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 2:parameters: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SqlRequest) writeField3(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetNoPushDown() {
+		if err := oprot.WriteFieldBegin(ctx, "noPushDown", thrift.BOOL, 3); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 3:noPushDown: ", p), err)
+		}
+		if err := oprot.WriteBool(ctx, bool(*p.NoPushDown)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.noPushDown (3) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 3:noPushDown: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SqlRequest) Equals(other *SqlRequest) bool {
+	if p == other {
+		return true
+	} else if p == nil || other == nil {
+		return false
+	}
+	if p.Statement != other.Statement {
+		if p.Statement == nil || other.Statement == nil {
+			return false
+		}
+		if (*p.Statement) != (*other.Statement) {
+			return false
+		}
+	}
+	if len(p.Parameters) != len(other.Parameters) {
+		return false
+	}
+	for k, _tgt := range p.Parameters {
+		_src63 := other.Parameters[k]
+		if !_tgt.Equals(_src63) {
+			return false
+		}
+	}
+	if p.NoPushDown != other.NoPushDown {
+		if p.NoPushDown == nil || other.NoPushDown == nil {
+			return false
+		}
+		if (*p.NoPushDown) != (*other.NoPushDown) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *SqlRequest) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("SqlRequest(%+v)", *p)
+}
+
+// The answer to a SqlRequest.
+//
+// Attributes:
+//   - Columns: Their names are distinct.
+//   - Rows: Each has the columns that are not NULL.
+//   - RecordsRead
+type SqlResult_ struct {
+	Columns     []string            `thrift:"columns,1" db:"columns" json:"columns,omitempty"`
+	Rows        []map[string]*Datum `thrift:"rows,2" db:"rows" json:"rows,omitempty"`
+	RecordsRead *int64              `thrift:"recordsRead,3" db:"recordsRead" json:"recordsRead,omitempty"`
+}
+
+func NewSqlResult_() *SqlResult_ {
+	return &SqlResult_{}
+}
+
+var SqlResult__Columns_DEFAULT []string
+
+func (p *SqlResult_) GetColumns() []string {
+	return p.Columns
+}
+
+var SqlResult__Rows_DEFAULT []map[string]*Datum
+
+func (p *SqlResult_) GetRows() []map[string]*Datum {
+	return p.Rows
+}
+
+var SqlResult__RecordsRead_DEFAULT int64
+
+func (p *SqlResult_) GetRecordsRead() int64 {
+	if !p.IsSetRecordsRead() {
+		return SqlResult__RecordsRead_DEFAULT
+	}
+	return *p.RecordsRead
+}
+func (p *SqlResult_) IsSetColumns() bool {
+	return p.Columns != nil
+}
+
+func (p *SqlResult_) IsSetRows() bool {
+	return p.Rows != nil
+}
+
+func (p *SqlResult_) IsSetRecordsRead() bool {
+	return p.RecordsRead != nil
+}
+
+func (p *SqlResult_) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.LIST {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 2:
+			if fieldTypeId == thrift.LIST {
+				if err := p.ReadField2(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 3:
+			if fieldTypeId == thrift.I64 {
+				if err := p.ReadField3(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *SqlResult_) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	_, size, err := iprot.ReadListBegin(ctx)
+	if err != nil {
+		return thrift.PrependError("error reading list begin: ", err)
+	}
+	tSlice := make([]string, 0, size)
+	p.Columns = tSlice
+	for i := 0; i < size; i++ {
+		var _elem64 string
+		if v, err := iprot.ReadString(ctx); err != nil {
+			return thrift.PrependError("error reading field 0: ", err)
+		} else {
+			_elem64 = v
+		}
+		p.Columns = append(p.Columns, _elem64)
+	}
+	if err := iprot.ReadListEnd(ctx); err != nil {
+		return thrift.PrependError("error reading list end: ", err)
+	}
+	return nil
+}
+
+func (p *SqlResult_) ReadField2(ctx context.Context, iprot thrift.TProtocol) error {
+	_, size, err := iprot.ReadListBegin(ctx)
+	if err != nil {
+		return thrift.PrependError("error reading list begin: ", err)
+	}
+	tSlice := make([]map[string]*Datum, 0, size)
+	p.Rows = tSlice
+	for i := 0; i < size; i++ {
+		_, _, size, err := iprot.ReadMapBegin(ctx)
+		if err != nil {
+			return thrift.PrependError("error reading map begin: ", err)
+		}
+		tMap := make(map[string]*Datum, size)
+		_elem65 := tMap
+		for i := 0; i < size; i++ {
+			var _key66 string
+			if v, err := iprot.ReadString(ctx); err != nil {
+				return thrift.PrependError("error reading field 0: ", err)
+			} else {
+				_key66 = v
+			}
+			_val67 := &Datum{}
+			if err := _val67.Read(ctx, iprot); err != nil {
+				return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val67), err)
+			}
+			_elem65[_key66] = _val67
+		}
+		if err := iprot.ReadMapEnd(ctx); err != nil {
+			return thrift.PrependError("error reading map end: ", err)
+		}
+		p.Rows = append(p.Rows, _elem65)
+	}
+	if err := iprot.ReadListEnd(ctx); err != nil {
+		return thrift.PrependError("error reading list end: ", err)
+	}
+	return nil
+}
+
+func (p *SqlResult_) ReadField3(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI64(ctx); err != nil {
+		return thrift.PrependError("error reading field 3: ", err)
+	} else {
+		p.RecordsRead = &v
+	}
+	return nil
+}
+
+func (p *SqlResult_) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "SqlResult"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField2(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField3(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *SqlResult_) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetColumns() {
+		if err := oprot.WriteFieldBegin(ctx, "columns", thrift.LIST, 1); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:columns: ", p), err)
+		}
+		if err := oprot.WriteListBegin(ctx, thrift.STRING, len(p.Columns)); err != nil {
+			return thrift.PrependError("error writing list begin: ", err)
+		}
+		for _, v := range p.Columns {
+			if err := oprot.WriteString(ctx, string(v)); err != nil {
+				return thrift.PrependError(fmt.Sprintf("%T. (0) field write error: ", p), err)
+			}
+		}
+		if err := oprot.WriteListEnd(ctx); err != nil {
+			return thrift.PrependError("error writing list end: ", err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 1:columns: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SqlResult_) writeField2(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetRows() {
+		if err := oprot.WriteFieldBegin(ctx, "rows", thrift.LIST, 2); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 2:rows: ", p), err)
+		}
+		if err := oprot.WriteListBegin(ctx, thrift.MAP, len(p.Rows)); err != nil {
+			return thrift.PrependError("error writing list begin: ", err)
+		}
+		for _, v := range p.Rows {
+			if err := oprot.WriteMapBegin(ctx, thrift.STRING, thrift.STRUCT, len(v)); err != nil {
+				return thrift.PrependError("error writing map begin: ", err)
+			}
+			for k, v := range v {
+				if err := oprot.WriteString(ctx, string(k)); err != nil {
+					return thrift.PrependError(fmt.Sprintf("%T. (0) field write error: ", p), err)
+				}
+				if err := v.Write(ctx, oprot); err != nil {
+					return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", v), err)
+				}
+			}
+			if err := oprot.WriteMapEnd(ctx); err != nil {
+				return thrift.PrependError("error writing map end: ", err)
+			}
+		}
+		if err := oprot.WriteListEnd(ctx); err != nil {
+			return thrift.PrependError("error writing list end: ", err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 2:rows: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SqlResult_) writeField3(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetRecordsRead() {
+		if err := oprot.WriteFieldBegin(ctx, "recordsRead", thrift.I64, 3); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 3:recordsRead: ", p), err)
+		}
+		if err := oprot.WriteI64(ctx, int64(*p.RecordsRead)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.recordsRead (3) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 3:recordsRead: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SqlResult_) Equals(other *SqlResult_) bool {
+	if p == other {
+		return true
+	} else if p == nil || other == nil {
+		return false
+	}
+	if len(p.Columns) != len(other.Columns) {
+		return false
+	}
+	for i, _tgt := range p.Columns {
+		_src68 := other.Columns[i]
+		if _tgt != _src68 {
+			return false
+		}
+	}
+	if len(p.Rows) != len(other.Rows) {
+		return false
+	}
+	for i, _tgt := range p.Rows {
+		_src69 := other.Rows[i]
+		if len(_tgt) != len(_src69) {
+			return false
+		}
+		for k, _tgt := range _tgt {
+			_src70 := _src69[k]
+			if !_tgt.Equals(_src70) {
+				return false
+			}
+		}
+	}
+	if p.RecordsRead != other.RecordsRead {
+		if p.RecordsRead == nil || other.RecordsRead == nil {
+			return false
+		}
+		if (*p.RecordsRead) != (*other.RecordsRead) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *SqlResult_) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("SqlResult_(%+v)", *p)
+}
+
+// Where a change stands among those of its source. docs/ingest.md says how two are compared.
+//
+// Attributes:
+//   - Order: The source's own order, as up to 64 bytes that sort.
+//   - Time: Unix milliseconds, by the source's clock.
+//   - Feed: Names the partition or file that has brought the change.
+//   - Offset: The number of its message there, and its own within the message.
+//   - Part
+type SourcePosition struct {
+	Order  []byte `thrift:"order,1" db:"order" json:"order,omitempty"`
+	Time   *int64 `thrift:"time,2" db:"time" json:"time,omitempty"`
+	Feed   *int64 `thrift:"feed,3" db:"feed" json:"feed,omitempty"`
+	Offset *int64 `thrift:"offset,4" db:"offset" json:"offset,omitempty"`
+	Part   *int32 `thrift:"part,5" db:"part" json:"part,omitempty"`
+}
+
+func NewSourcePosition() *SourcePosition {
+	return &SourcePosition{}
+}
+
+var SourcePosition_Order_DEFAULT []byte
+
+func (p *SourcePosition) GetOrder() []byte {
+	return p.Order
+}
+
+var SourcePosition_Time_DEFAULT int64
+
+func (p *SourcePosition) GetTime() int64 {
+	if !p.IsSetTime() {
+		return SourcePosition_Time_DEFAULT
+	}
+	return *p.Time
+}
+
+var SourcePosition_Feed_DEFAULT int64
+
+func (p *SourcePosition) GetFeed() int64 {
+	if !p.IsSetFeed() {
+		return SourcePosition_Feed_DEFAULT
+	}
+	return *p.Feed
+}
+
+var SourcePosition_Offset_DEFAULT int64
+
+func (p *SourcePosition) GetOffset() int64 {
+	if !p.IsSetOffset() {
+		return SourcePosition_Offset_DEFAULT
+	}
+	return *p.Offset
+}
+
+var SourcePosition_Part_DEFAULT int32
+
+func (p *SourcePosition) GetPart() int32 {
+	if !p.IsSetPart() {
+		return SourcePosition_Part_DEFAULT
+	}
+	return *p.Part
+}
+func (p *SourcePosition) IsSetOrder() bool {
+	return p.Order != nil
+}
+
+func (p *SourcePosition) IsSetTime() bool {
+	return p.Time != nil
+}
+
+func (p *SourcePosition) IsSetFeed() bool {
+	return p.Feed != nil
+}
+
+func (p *SourcePosition) IsSetOffset() bool {
+	return p.Offset != nil
+}
+
+func (p *SourcePosition) IsSetPart() bool {
+	return p.Part != nil
+}
+
+func (p *SourcePosition) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 2:
+			if fieldTypeId == thrift.I64 {
+				if err := p.ReadField2(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 3:
+			if fieldTypeId == thrift.I64 {
+				if err := p.ReadField3(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 4:
+			if fieldTypeId == thrift.I64 {
+				if err := p.ReadField4(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 5:
+			if fieldTypeId == thrift.I32 {
+				if err := p.ReadField5(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *SourcePosition) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadBinary(ctx); err != nil {
+		return thrift.PrependError("error reading field 1: ", err)
+	} else {
+		p.Order = v
+	}
+	return nil
+}
+
+func (p *SourcePosition) ReadField2(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI64(ctx); err != nil {
+		return thrift.PrependError("error reading field 2: ", err)
+	} else {
+		p.Time = &v
+	}
+	return nil
+}
+
+func (p *SourcePosition) ReadField3(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI64(ctx); err != nil {
+		return thrift.PrependError("error reading field 3: ", err)
+	} else {
+		p.Feed = &v
+	}
+	return nil
+}
+
+func (p *SourcePosition) ReadField4(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI64(ctx); err != nil {
+		return thrift.PrependError("error reading field 4: ", err)
+	} else {
+		p.Offset = &v
+	}
+	return nil
+}
+
+func (p *SourcePosition) ReadField5(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI32(ctx); err != nil {
+		return thrift.PrependError("error reading field 5: ", err)
+	} else {
+		p.Part = &v
+	}
+	return nil
+}
+
+func (p *SourcePosition) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "SourcePosition"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField2(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField3(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField4(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField5(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *SourcePosition) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetOrder() {
+		if err := oprot.WriteFieldBegin(ctx, "order", thrift.STRING, 1); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:order: ", p), err)
+		}
+		if err := oprot.WriteBinary(ctx, p.Order); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.order (1) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 1:order: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SourcePosition) writeField2(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetTime() {
+		if err := oprot.WriteFieldBegin(ctx, "time", thrift.I64, 2); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 2:time: ", p), err)
+		}
+		if err := oprot.WriteI64(ctx, int64(*p.Time)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.time (2) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 2:time: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SourcePosition) writeField3(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetFeed() {
+		if err := oprot.WriteFieldBegin(ctx, "feed", thrift.I64, 3); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 3:feed: ", p), err)
+		}
+		if err := oprot.WriteI64(ctx, int64(*p.Feed)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.feed (3) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 3:feed: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SourcePosition) writeField4(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetOffset() {
+		if err := oprot.WriteFieldBegin(ctx, "offset", thrift.I64, 4); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 4:offset: ", p), err)
+		}
+		if err := oprot.WriteI64(ctx, int64(*p.Offset)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.offset (4) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 4:offset: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SourcePosition) writeField5(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetPart() {
+		if err := oprot.WriteFieldBegin(ctx, "part", thrift.I32, 5); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 5:part: ", p), err)
+		}
+		if err := oprot.WriteI32(ctx, int32(*p.Part)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.part (5) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 5:part: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SourcePosition) Equals(other *SourcePosition) bool {
+	if p == other {
+		return true
+	} else if p == nil || other == nil {
+		return false
+	}
+	if bytes.Compare(p.Order, other.Order) != 0 {
+		return false
+	}
+	if p.Time != other.Time {
+		if p.Time == nil || other.Time == nil {
+			return false
+		}
+		if (*p.Time) != (*other.Time) {
+			return false
+		}
+	}
+	if p.Feed != other.Feed {
+		if p.Feed == nil || other.Feed == nil {
+			return false
+		}
+		if (*p.Feed) != (*other.Feed) {
+			return false
+		}
+	}
+	if p.Offset != other.Offset {
+		if p.Offset == nil || other.Offset == nil {
+			return false
+		}
+		if (*p.Offset) != (*other.Offset) {
+			return false
+		}
+	}
+	if p.Part != other.Part {
+		if p.Part == nil || other.Part == nil {
+			return false
+		}
+		if (*p.Part) != (*other.Part) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *SourcePosition) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("SourcePosition(%+v)", *p)
+}
+
+// An addition: a change that another database has made.
+//
+// Attributes:
+//   - Action
+//   - Record: The key, and the attributes to write.
+//   - Cleared
+//   - Position: Absent is before all others.
+type SourceChange struct {
+	Action   *SourceAction     `thrift:"action,1" db:"action" json:"action,omitempty"`
+	Record   map[string]*Datum `thrift:"record,2" db:"record" json:"record,omitempty"`
+	Cleared  []string          `thrift:"cleared,3" db:"cleared" json:"cleared,omitempty"`
+	Position *SourcePosition   `thrift:"position,4" db:"position" json:"position,omitempty"`
+}
+
+func NewSourceChange() *SourceChange {
+	return &SourceChange{}
+}
+
+var SourceChange_Action_DEFAULT SourceAction
+
+func (p *SourceChange) GetAction() SourceAction {
+	if !p.IsSetAction() {
+		return SourceChange_Action_DEFAULT
+	}
+	return *p.Action
+}
+
+var SourceChange_Record_DEFAULT map[string]*Datum
+
+func (p *SourceChange) GetRecord() map[string]*Datum {
+	return p.Record
+}
+
+var SourceChange_Cleared_DEFAULT []string
+
+func (p *SourceChange) GetCleared() []string {
+	return p.Cleared
+}
+
+var SourceChange_Position_DEFAULT *SourcePosition
+
+func (p *SourceChange) GetPosition() *SourcePosition {
+	if !p.IsSetPosition() {
+		return SourceChange_Position_DEFAULT
+	}
+	return p.Position
+}
+func (p *SourceChange) IsSetAction() bool {
+	return p.Action != nil
+}
+
+func (p *SourceChange) IsSetRecord() bool {
+	return p.Record != nil
+}
+
+func (p *SourceChange) IsSetCleared() bool {
+	return p.Cleared != nil
+}
+
+func (p *SourceChange) IsSetPosition() bool {
+	return p.Position != nil
+}
+
+func (p *SourceChange) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.I32 {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 2:
+			if fieldTypeId == thrift.MAP {
+				if err := p.ReadField2(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 3:
+			if fieldTypeId == thrift.LIST {
+				if err := p.ReadField3(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 4:
+			if fieldTypeId == thrift.STRUCT {
+				if err := p.ReadField4(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *SourceChange) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI32(ctx); err != nil {
+		return thrift.PrependError("error reading field 1: ", err)
+	} else {
+		temp := SourceAction(v)
+		p.Action = &temp
+	}
+	return nil
+}
+
+func (p *SourceChange) ReadField2(ctx context.Context, iprot thrift.TProtocol) error {
+	_, _, size, err := iprot.ReadMapBegin(ctx)
+	if err != nil {
+		return thrift.PrependError("error reading map begin: ", err)
+	}
+	tMap := make(map[string]*Datum, size)
+	p.Record = tMap
+	for i := 0; i < size; i++ {
+		var _key71 string
+		if v, err := iprot.ReadString(ctx); err != nil {
+			return thrift.PrependError("error reading field 0: ", err)
+		} else {
+			_key71 = v
+		}
+		_val72 := &Datum{}
+		if err := _val72.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _val72), err)
+		}
+		p.Record[_key71] = _val72
+	}
+	if err := iprot.ReadMapEnd(ctx); err != nil {
+		return thrift.PrependError("error reading map end: ", err)
+	}
+	return nil
+}
+
+func (p *SourceChange) ReadField3(ctx context.Context, iprot thrift.TProtocol) error {
+	_, size, err := iprot.ReadListBegin(ctx)
+	if err != nil {
+		return thrift.PrependError("error reading list begin: ", err)
+	}
+	tSlice := make([]string, 0, size)
+	p.Cleared = tSlice
+	for i := 0; i < size; i++ {
+		var _elem73 string
+		if v, err := iprot.ReadString(ctx); err != nil {
+			return thrift.PrependError("error reading field 0: ", err)
+		} else {
+			_elem73 = v
+		}
+		p.Cleared = append(p.Cleared, _elem73)
+	}
+	if err := iprot.ReadListEnd(ctx); err != nil {
+		return thrift.PrependError("error reading list end: ", err)
+	}
+	return nil
+}
+
+func (p *SourceChange) ReadField4(ctx context.Context, iprot thrift.TProtocol) error {
+	p.Position = &SourcePosition{}
+	if err := p.Position.Read(ctx, iprot); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.Position), err)
+	}
+	return nil
+}
+
+func (p *SourceChange) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "SourceChange"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField2(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField3(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField4(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *SourceChange) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetAction() {
+		if err := oprot.WriteFieldBegin(ctx, "action", thrift.I32, 1); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:action: ", p), err)
+		}
+		if err := oprot.WriteI32(ctx, int32(*p.Action)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.action (1) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 1:action: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SourceChange) writeField2(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetRecord() {
+		if err := oprot.WriteFieldBegin(ctx, "record", thrift.MAP, 2); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 2:record: ", p), err)
+		}
+		if err := oprot.WriteMapBegin(ctx, thrift.STRING, thrift.STRUCT, len(p.Record)); err != nil {
+			return thrift.PrependError("error writing map begin: ", err)
+		}
+		for k, v := range p.Record {
+			if err := oprot.WriteString(ctx, string(k)); err != nil {
+				return thrift.PrependError(fmt.Sprintf("%T. (0) field write error: ", p), err)
+			}
+			if err := v.Write(ctx, oprot); err != nil {
+				return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", v), err)
+			}
+		}
+		if err := oprot.WriteMapEnd(ctx); err != nil {
+			return thrift.PrependError("error writing map end: ", err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 2:record: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SourceChange) writeField3(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetCleared() {
+		if err := oprot.WriteFieldBegin(ctx, "cleared", thrift.LIST, 3); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 3:cleared: ", p), err)
+		}
+		if err := oprot.WriteListBegin(ctx, thrift.STRING, len(p.Cleared)); err != nil {
+			return thrift.PrependError("error writing list begin: ", err)
+		}
+		for _, v := range p.Cleared {
+			if err := oprot.WriteString(ctx, string(v)); err != nil {
+				return thrift.PrependError(fmt.Sprintf("%T. (0) field write error: ", p), err)
+			}
+		}
+		if err := oprot.WriteListEnd(ctx); err != nil {
+			return thrift.PrependError("error writing list end: ", err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 3:cleared: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SourceChange) writeField4(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetPosition() {
+		if err := oprot.WriteFieldBegin(ctx, "position", thrift.STRUCT, 4); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 4:position: ", p), err)
+		}
+		if err := p.Position.Write(ctx, oprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", p.Position), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 4:position: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *SourceChange) Equals(other *SourceChange) bool {
+	if p == other {
+		return true
+	} else if p == nil || other == nil {
+		return false
+	}
+	if p.Action != other.Action {
+		if p.Action == nil || other.Action == nil {
+			return false
+		}
+		if (*p.Action) != (*other.Action) {
+			return false
+		}
+	}
+	if len(p.Record) != len(other.Record) {
+		return false
+	}
+	for k, _tgt := range p.Record {
+		_src74 := other.Record[k]
+		if !_tgt.Equals(_src74) {
+			return false
+		}
+	}
+	if len(p.Cleared) != len(other.Cleared) {
+		return false
+	}
+	for i, _tgt := range p.Cleared {
+		_src75 := other.Cleared[i]
+		if _tgt != _src75 {
+			return false
+		}
+	}
+	if !p.Position.Equals(other.Position) {
+		return false
+	}
+	return true
+}
+
+func (p *SourceChange) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("SourceChange(%+v)", *p)
+}
+
+// The answer to applyChanges.
+//
+// Attributes:
+//   - Outcomes: Those of the leading changes that the quota had room for.
+//   - RetryAfterMs: If some are left, the milliseconds after which the quota will have room.
+type ApplyResult_ struct {
+	Outcomes     []SourceOutcome `thrift:"outcomes,1" db:"outcomes" json:"outcomes,omitempty"`
+	RetryAfterMs *int32          `thrift:"retryAfterMs,2" db:"retryAfterMs" json:"retryAfterMs,omitempty"`
+}
+
+func NewApplyResult_() *ApplyResult_ {
+	return &ApplyResult_{}
+}
+
+var ApplyResult__Outcomes_DEFAULT []SourceOutcome
+
+func (p *ApplyResult_) GetOutcomes() []SourceOutcome {
+	return p.Outcomes
+}
+
+var ApplyResult__RetryAfterMs_DEFAULT int32
+
+func (p *ApplyResult_) GetRetryAfterMs() int32 {
+	if !p.IsSetRetryAfterMs() {
+		return ApplyResult__RetryAfterMs_DEFAULT
+	}
+	return *p.RetryAfterMs
+}
+func (p *ApplyResult_) IsSetOutcomes() bool {
+	return p.Outcomes != nil
+}
+
+func (p *ApplyResult_) IsSetRetryAfterMs() bool {
+	return p.RetryAfterMs != nil
+}
+
+func (p *ApplyResult_) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.LIST {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 2:
+			if fieldTypeId == thrift.I32 {
+				if err := p.ReadField2(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *ApplyResult_) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	_, size, err := iprot.ReadListBegin(ctx)
+	if err != nil {
+		return thrift.PrependError("error reading list begin: ", err)
+	}
+	tSlice := make([]SourceOutcome, 0, size)
+	p.Outcomes = tSlice
+	for i := 0; i < size; i++ {
+		var _elem76 SourceOutcome
+		if v, err := iprot.ReadI32(ctx); err != nil {
+			return thrift.PrependError("error reading field 0: ", err)
+		} else {
+			temp := SourceOutcome(v)
+			_elem76 = temp
+		}
+		p.Outcomes = append(p.Outcomes, _elem76)
+	}
+	if err := iprot.ReadListEnd(ctx); err != nil {
+		return thrift.PrependError("error reading list end: ", err)
+	}
+	return nil
+}
+
+func (p *ApplyResult_) ReadField2(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI32(ctx); err != nil {
+		return thrift.PrependError("error reading field 2: ", err)
+	} else {
+		p.RetryAfterMs = &v
+	}
+	return nil
+}
+
+func (p *ApplyResult_) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "ApplyResult"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField2(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *ApplyResult_) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetOutcomes() {
+		if err := oprot.WriteFieldBegin(ctx, "outcomes", thrift.LIST, 1); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:outcomes: ", p), err)
+		}
+		if err := oprot.WriteListBegin(ctx, thrift.I32, len(p.Outcomes)); err != nil {
+			return thrift.PrependError("error writing list begin: ", err)
+		}
+		for _, v := range p.Outcomes {
+			if err := oprot.WriteI32(ctx, int32(v)); err != nil {
+				return thrift.PrependError(fmt.Sprintf("%T. (0) field write error: ", p), err)
+			}
+		}
+		if err := oprot.WriteListEnd(ctx); err != nil {
+			return thrift.PrependError("error writing list end: ", err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 1:outcomes: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *ApplyResult_) writeField2(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetRetryAfterMs() {
+		if err := oprot.WriteFieldBegin(ctx, "retryAfterMs", thrift.I32, 2); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 2:retryAfterMs: ", p), err)
+		}
+		if err := oprot.WriteI32(ctx, int32(*p.RetryAfterMs)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.retryAfterMs (2) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 2:retryAfterMs: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *ApplyResult_) Equals(other *ApplyResult_) bool {
+	if p == other {
+		return true
+	} else if p == nil || other == nil {
+		return false
+	}
+	if len(p.Outcomes) != len(other.Outcomes) {
+		return false
+	}
+	for i, _tgt := range p.Outcomes {
+		_src77 := other.Outcomes[i]
+		if _tgt != _src77 {
+			return false
+		}
+	}
+	if p.RetryAfterMs != other.RetryAfterMs {
+		if p.RetryAfterMs == nil || other.RetryAfterMs == nil {
+			return false
+		}
+		if (*p.RetryAfterMs) != (*other.RetryAfterMs) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *ApplyResult_) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("ApplyResult_(%+v)", *p)
+}
+
 type TableService interface {
 	BaseService
 
@@ -7327,6 +8969,28 @@ type TableService interface {
 	// Parameters:
 	//  - Request
 	GroupBatch(ctx context.Context, request *BatchRequest) (_r *BatchResult_, _err error)
+	// An addition.
+	//
+	// Parameters:
+	//  - Request
+	Sql(ctx context.Context, request *SqlRequest) (_r *SqlResult_, _err error)
+	// An addition: up to 1,000 changes, each unless it is superseded. Not atomic, and safe to repeat.
+	//
+	// Parameters:
+	//  - TableName
+	//  - Changes
+	ApplyChanges(ctx context.Context, tableName string, changes []*SourceChange) (_r *ApplyResult_, _err error)
+	// An addition: keeps the records of a table without transactions as they are now, for scans.
+	//
+	// Parameters:
+	//  - TableName
+	OpenView(ctx context.Context, tableName string) (_r int64, _err error)
+	// An addition. A view that is not scanned for an hour is closed anyway.
+	//
+	// Parameters:
+	//  - TableName
+	//  - View
+	CloseView(ctx context.Context, tableName string, view int64) (_err error)
 }
 
 type TableServiceClient struct {
@@ -7350,22 +9014,22 @@ func NewTableServiceClient(c thrift.TClient) *TableServiceClient {
 // Parameters:
 //   - Request
 func (p *TableServiceClient) Get(ctx context.Context, request *GetRequest) (_r *GetResult_, _err error) {
-	var _args61 TableServiceGetArgs
-	_args61.Request = request
-	var _result63 TableServiceGetResult
-	var _meta62 thrift.ResponseMeta
-	_meta62, _err = p.Client_().Call(ctx, "get", &_args61, &_result63)
-	p.SetLastResponseMeta_(_meta62)
+	var _args78 TableServiceGetArgs
+	_args78.Request = request
+	var _result80 TableServiceGetResult
+	var _meta79 thrift.ResponseMeta
+	_meta79, _err = p.Client_().Call(ctx, "get", &_args78, &_result80)
+	p.SetLastResponseMeta_(_meta79)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result63.Failure != nil:
-		return _r, _result63.Failure
+	case _result80.Failure != nil:
+		return _r, _result80.Failure
 	}
 
-	if _ret64 := _result63.GetSuccess(); _ret64 != nil {
-		return _ret64, nil
+	if _ret81 := _result80.GetSuccess(); _ret81 != nil {
+		return _ret81, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "get failed: unknown result")
 }
@@ -7373,22 +9037,22 @@ func (p *TableServiceClient) Get(ctx context.Context, request *GetRequest) (_r *
 // Parameters:
 //   - Request
 func (p *TableServiceClient) Put(ctx context.Context, request *PutRequest) (_r *PutResult_, _err error) {
-	var _args65 TableServicePutArgs
-	_args65.Request = request
-	var _result67 TableServicePutResult
-	var _meta66 thrift.ResponseMeta
-	_meta66, _err = p.Client_().Call(ctx, "put", &_args65, &_result67)
-	p.SetLastResponseMeta_(_meta66)
+	var _args82 TableServicePutArgs
+	_args82.Request = request
+	var _result84 TableServicePutResult
+	var _meta83 thrift.ResponseMeta
+	_meta83, _err = p.Client_().Call(ctx, "put", &_args82, &_result84)
+	p.SetLastResponseMeta_(_meta83)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result67.Failure != nil:
-		return _r, _result67.Failure
+	case _result84.Failure != nil:
+		return _r, _result84.Failure
 	}
 
-	if _ret68 := _result67.GetSuccess(); _ret68 != nil {
-		return _ret68, nil
+	if _ret85 := _result84.GetSuccess(); _ret85 != nil {
+		return _ret85, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "put failed: unknown result")
 }
@@ -7396,22 +9060,22 @@ func (p *TableServiceClient) Put(ctx context.Context, request *PutRequest) (_r *
 // Parameters:
 //   - Request
 func (p *TableServiceClient) Increment(ctx context.Context, request *IncrementRequest) (_r *IncrementResult_, _err error) {
-	var _args69 TableServiceIncrementArgs
-	_args69.Request = request
-	var _result71 TableServiceIncrementResult
-	var _meta70 thrift.ResponseMeta
-	_meta70, _err = p.Client_().Call(ctx, "increment", &_args69, &_result71)
-	p.SetLastResponseMeta_(_meta70)
+	var _args86 TableServiceIncrementArgs
+	_args86.Request = request
+	var _result88 TableServiceIncrementResult
+	var _meta87 thrift.ResponseMeta
+	_meta87, _err = p.Client_().Call(ctx, "increment", &_args86, &_result88)
+	p.SetLastResponseMeta_(_meta87)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result71.Failure != nil:
-		return _r, _result71.Failure
+	case _result88.Failure != nil:
+		return _r, _result88.Failure
 	}
 
-	if _ret72 := _result71.GetSuccess(); _ret72 != nil {
-		return _ret72, nil
+	if _ret89 := _result88.GetSuccess(); _ret89 != nil {
+		return _ret89, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "increment failed: unknown result")
 }
@@ -7419,22 +9083,22 @@ func (p *TableServiceClient) Increment(ctx context.Context, request *IncrementRe
 // Parameters:
 //   - Request
 func (p *TableServiceClient) Remove(ctx context.Context, request *RemoveRequest) (_r *RemoveResult_, _err error) {
-	var _args73 TableServiceRemoveArgs
-	_args73.Request = request
-	var _result75 TableServiceRemoveResult
-	var _meta74 thrift.ResponseMeta
-	_meta74, _err = p.Client_().Call(ctx, "remove", &_args73, &_result75)
-	p.SetLastResponseMeta_(_meta74)
+	var _args90 TableServiceRemoveArgs
+	_args90.Request = request
+	var _result92 TableServiceRemoveResult
+	var _meta91 thrift.ResponseMeta
+	_meta91, _err = p.Client_().Call(ctx, "remove", &_args90, &_result92)
+	p.SetLastResponseMeta_(_meta91)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result75.Failure != nil:
-		return _r, _result75.Failure
+	case _result92.Failure != nil:
+		return _r, _result92.Failure
 	}
 
-	if _ret76 := _result75.GetSuccess(); _ret76 != nil {
-		return _ret76, nil
+	if _ret93 := _result92.GetSuccess(); _ret93 != nil {
+		return _ret93, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "remove failed: unknown result")
 }
@@ -7444,42 +9108,42 @@ func (p *TableServiceClient) Remove(ctx context.Context, request *RemoveRequest)
 // Parameters:
 //   - RequestList
 func (p *TableServiceClient) RealRemove(ctx context.Context, requestList []*RemoveRequest) (_r []*RemoveResult_, _err error) {
-	var _args77 TableServiceRealRemoveArgs
-	_args77.RequestList = requestList
-	var _result79 TableServiceRealRemoveResult
-	var _meta78 thrift.ResponseMeta
-	_meta78, _err = p.Client_().Call(ctx, "realRemove", &_args77, &_result79)
-	p.SetLastResponseMeta_(_meta78)
+	var _args94 TableServiceRealRemoveArgs
+	_args94.RequestList = requestList
+	var _result96 TableServiceRealRemoveResult
+	var _meta95 thrift.ResponseMeta
+	_meta95, _err = p.Client_().Call(ctx, "realRemove", &_args94, &_result96)
+	p.SetLastResponseMeta_(_meta95)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result79.Failure != nil:
-		return _r, _result79.Failure
+	case _result96.Failure != nil:
+		return _r, _result96.Failure
 	}
 
-	return _result79.GetSuccess(), nil
+	return _result96.GetSuccess(), nil
 }
 
 // Parameters:
 //   - Request
 func (p *TableServiceClient) Scan(ctx context.Context, request *ScanRequest) (_r *ScanResult_, _err error) {
-	var _args80 TableServiceScanArgs
-	_args80.Request = request
-	var _result82 TableServiceScanResult
-	var _meta81 thrift.ResponseMeta
-	_meta81, _err = p.Client_().Call(ctx, "scan", &_args80, &_result82)
-	p.SetLastResponseMeta_(_meta81)
+	var _args97 TableServiceScanArgs
+	_args97.Request = request
+	var _result99 TableServiceScanResult
+	var _meta98 thrift.ResponseMeta
+	_meta98, _err = p.Client_().Call(ctx, "scan", &_args97, &_result99)
+	p.SetLastResponseMeta_(_meta98)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result82.Failure != nil:
-		return _r, _result82.Failure
+	case _result99.Failure != nil:
+		return _r, _result99.Failure
 	}
 
-	if _ret83 := _result82.GetSuccess(); _ret83 != nil {
-		return _ret83, nil
+	if _ret100 := _result99.GetSuccess(); _ret100 != nil {
+		return _ret100, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "scan failed: unknown result")
 }
@@ -7489,22 +9153,22 @@ func (p *TableServiceClient) Scan(ctx context.Context, request *ScanRequest) (_r
 // Parameters:
 //   - Request
 func (p *TableServiceClient) ScanAll(ctx context.Context, request *ScanRequest) (_r *ScanResult_, _err error) {
-	var _args84 TableServiceScanAllArgs
-	_args84.Request = request
-	var _result86 TableServiceScanAllResult
-	var _meta85 thrift.ResponseMeta
-	_meta85, _err = p.Client_().Call(ctx, "scanAll", &_args84, &_result86)
-	p.SetLastResponseMeta_(_meta85)
+	var _args101 TableServiceScanAllArgs
+	_args101.Request = request
+	var _result103 TableServiceScanAllResult
+	var _meta102 thrift.ResponseMeta
+	_meta102, _err = p.Client_().Call(ctx, "scanAll", &_args101, &_result103)
+	p.SetLastResponseMeta_(_meta102)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result86.Failure != nil:
-		return _r, _result86.Failure
+	case _result103.Failure != nil:
+		return _r, _result103.Failure
 	}
 
-	if _ret87 := _result86.GetSuccess(); _ret87 != nil {
-		return _ret87, nil
+	if _ret104 := _result103.GetSuccess(); _ret104 != nil {
+		return _ret104, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "scanAll failed: unknown result")
 }
@@ -7514,22 +9178,22 @@ func (p *TableServiceClient) ScanAll(ctx context.Context, request *ScanRequest) 
 // Parameters:
 //   - Request
 func (p *TableServiceClient) Batch(ctx context.Context, request *BatchRequest) (_r *BatchResult_, _err error) {
-	var _args88 TableServiceBatchArgs
-	_args88.Request = request
-	var _result90 TableServiceBatchResult
-	var _meta89 thrift.ResponseMeta
-	_meta89, _err = p.Client_().Call(ctx, "batch", &_args88, &_result90)
-	p.SetLastResponseMeta_(_meta89)
+	var _args105 TableServiceBatchArgs
+	_args105.Request = request
+	var _result107 TableServiceBatchResult
+	var _meta106 thrift.ResponseMeta
+	_meta106, _err = p.Client_().Call(ctx, "batch", &_args105, &_result107)
+	p.SetLastResponseMeta_(_meta106)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result90.Failure != nil:
-		return _r, _result90.Failure
+	case _result107.Failure != nil:
+		return _r, _result107.Failure
 	}
 
-	if _ret91 := _result90.GetSuccess(); _ret91 != nil {
-		return _ret91, nil
+	if _ret108 := _result107.GetSuccess(); _ret108 != nil {
+		return _ret108, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "batch failed: unknown result")
 }
@@ -7539,22 +9203,22 @@ func (p *TableServiceClient) Batch(ctx context.Context, request *BatchRequest) (
 // Parameters:
 //   - Request
 func (p *TableServiceClient) BatchCheckAndMutate(ctx context.Context, request *BatchRequest) (_r *BatchResult_, _err error) {
-	var _args92 TableServiceBatchCheckAndMutateArgs
-	_args92.Request = request
-	var _result94 TableServiceBatchCheckAndMutateResult
-	var _meta93 thrift.ResponseMeta
-	_meta93, _err = p.Client_().Call(ctx, "batchCheckAndMutate", &_args92, &_result94)
-	p.SetLastResponseMeta_(_meta93)
+	var _args109 TableServiceBatchCheckAndMutateArgs
+	_args109.Request = request
+	var _result111 TableServiceBatchCheckAndMutateResult
+	var _meta110 thrift.ResponseMeta
+	_meta110, _err = p.Client_().Call(ctx, "batchCheckAndMutate", &_args109, &_result111)
+	p.SetLastResponseMeta_(_meta110)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result94.Failure != nil:
-		return _r, _result94.Failure
+	case _result111.Failure != nil:
+		return _r, _result111.Failure
 	}
 
-	if _ret95 := _result94.GetSuccess(); _ret95 != nil {
-		return _ret95, nil
+	if _ret112 := _result111.GetSuccess(); _ret112 != nil {
+		return _ret112, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "batchCheckAndMutate failed: unknown result")
 }
@@ -7564,22 +9228,22 @@ func (p *TableServiceClient) BatchCheckAndMutate(ctx context.Context, request *B
 // Parameters:
 //   - Request
 func (p *TableServiceClient) PutToRebuildIndex(ctx context.Context, request *PutRequest) (_r *PutResult_, _err error) {
-	var _args96 TableServicePutToRebuildIndexArgs
-	_args96.Request = request
-	var _result98 TableServicePutToRebuildIndexResult
-	var _meta97 thrift.ResponseMeta
-	_meta97, _err = p.Client_().Call(ctx, "putToRebuildIndex", &_args96, &_result98)
-	p.SetLastResponseMeta_(_meta97)
+	var _args113 TableServicePutToRebuildIndexArgs
+	_args113.Request = request
+	var _result115 TableServicePutToRebuildIndexResult
+	var _meta114 thrift.ResponseMeta
+	_meta114, _err = p.Client_().Call(ctx, "putToRebuildIndex", &_args113, &_result115)
+	p.SetLastResponseMeta_(_meta114)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result98.Failure != nil:
-		return _r, _result98.Failure
+	case _result115.Failure != nil:
+		return _r, _result115.Failure
 	}
 
-	if _ret99 := _result98.GetSuccess(); _ret99 != nil {
-		return _ret99, nil
+	if _ret116 := _result115.GetSuccess(); _ret116 != nil {
+		return _ret116, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "putToRebuildIndex failed: unknown result")
 }
@@ -7589,22 +9253,22 @@ func (p *TableServiceClient) PutToRebuildIndex(ctx context.Context, request *Put
 // Parameters:
 //   - Request
 func (p *TableServiceClient) PartialAllowedBatch(ctx context.Context, request *BatchRequest) (_r *BatchResult_, _err error) {
-	var _args100 TableServicePartialAllowedBatchArgs
-	_args100.Request = request
-	var _result102 TableServicePartialAllowedBatchResult
-	var _meta101 thrift.ResponseMeta
-	_meta101, _err = p.Client_().Call(ctx, "partialAllowedBatch", &_args100, &_result102)
-	p.SetLastResponseMeta_(_meta101)
+	var _args117 TableServicePartialAllowedBatchArgs
+	_args117.Request = request
+	var _result119 TableServicePartialAllowedBatchResult
+	var _meta118 thrift.ResponseMeta
+	_meta118, _err = p.Client_().Call(ctx, "partialAllowedBatch", &_args117, &_result119)
+	p.SetLastResponseMeta_(_meta118)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result102.Failure != nil:
-		return _r, _result102.Failure
+	case _result119.Failure != nil:
+		return _r, _result119.Failure
 	}
 
-	if _ret103 := _result102.GetSuccess(); _ret103 != nil {
-		return _ret103, nil
+	if _ret120 := _result119.GetSuccess(); _ret120 != nil {
+		return _ret120, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "partialAllowedBatch failed: unknown result")
 }
@@ -7614,42 +9278,42 @@ func (p *TableServiceClient) PartialAllowedBatch(ctx context.Context, request *B
 // Parameters:
 //   - Request
 func (p *TableServiceClient) AtomicBatch(ctx context.Context, request *BatchRequest) (_r *BatchResult_, _err error) {
-	var _args104 TableServiceAtomicBatchArgs
-	_args104.Request = request
-	var _result106 TableServiceAtomicBatchResult
-	var _meta105 thrift.ResponseMeta
-	_meta105, _err = p.Client_().Call(ctx, "atomicBatch", &_args104, &_result106)
-	p.SetLastResponseMeta_(_meta105)
+	var _args121 TableServiceAtomicBatchArgs
+	_args121.Request = request
+	var _result123 TableServiceAtomicBatchResult
+	var _meta122 thrift.ResponseMeta
+	_meta122, _err = p.Client_().Call(ctx, "atomicBatch", &_args121, &_result123)
+	p.SetLastResponseMeta_(_meta122)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result106.Failure != nil:
-		return _r, _result106.Failure
+	case _result123.Failure != nil:
+		return _r, _result123.Failure
 	}
 
-	if _ret107 := _result106.GetSuccess(); _ret107 != nil {
-		return _ret107, nil
+	if _ret124 := _result123.GetSuccess(); _ret124 != nil {
+		return _ret124, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "atomicBatch failed: unknown result")
 }
 
 func (p *TableServiceClient) NewTransaction_(ctx context.Context) (_r *Transaction, _err error) {
-	var _args108 TableServiceNewTransactionArgs_
-	var _result110 TableServiceNewTransactionResult_
-	var _meta109 thrift.ResponseMeta
-	_meta109, _err = p.Client_().Call(ctx, "newTransaction", &_args108, &_result110)
-	p.SetLastResponseMeta_(_meta109)
+	var _args125 TableServiceNewTransactionArgs_
+	var _result127 TableServiceNewTransactionResult_
+	var _meta126 thrift.ResponseMeta
+	_meta126, _err = p.Client_().Call(ctx, "newTransaction", &_args125, &_result127)
+	p.SetLastResponseMeta_(_meta126)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result110.Failure != nil:
-		return _r, _result110.Failure
+	case _result127.Failure != nil:
+		return _r, _result127.Failure
 	}
 
-	if _ret111 := _result110.GetSuccess(); _ret111 != nil {
-		return _ret111, nil
+	if _ret128 := _result127.GetSuccess(); _ret128 != nil {
+		return _ret128, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "newTransaction failed: unknown result")
 }
@@ -7658,23 +9322,23 @@ func (p *TableServiceClient) NewTransaction_(ctx context.Context) (_r *Transacti
 //   - Transaction
 //   - Request
 func (p *TableServiceClient) TransactionGet(ctx context.Context, transaction *Transaction, request *GetRequest) (_r *GetResult_, _err error) {
-	var _args112 TableServiceTransactionGetArgs
-	_args112.Transaction = transaction
-	_args112.Request = request
-	var _result114 TableServiceTransactionGetResult
-	var _meta113 thrift.ResponseMeta
-	_meta113, _err = p.Client_().Call(ctx, "transactionGet", &_args112, &_result114)
-	p.SetLastResponseMeta_(_meta113)
+	var _args129 TableServiceTransactionGetArgs
+	_args129.Transaction = transaction
+	_args129.Request = request
+	var _result131 TableServiceTransactionGetResult
+	var _meta130 thrift.ResponseMeta
+	_meta130, _err = p.Client_().Call(ctx, "transactionGet", &_args129, &_result131)
+	p.SetLastResponseMeta_(_meta130)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result114.Failure != nil:
-		return _r, _result114.Failure
+	case _result131.Failure != nil:
+		return _r, _result131.Failure
 	}
 
-	if _ret115 := _result114.GetSuccess(); _ret115 != nil {
-		return _ret115, nil
+	if _ret132 := _result131.GetSuccess(); _ret132 != nil {
+		return _ret132, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "transactionGet failed: unknown result")
 }
@@ -7685,23 +9349,23 @@ func (p *TableServiceClient) TransactionGet(ctx context.Context, transaction *Tr
 //   - Transaction
 //   - Request
 func (p *TableServiceClient) TransactionCommit(ctx context.Context, transaction *Transaction, request *BatchRequest) (_r *BatchResult_, _err error) {
-	var _args116 TableServiceTransactionCommitArgs
-	_args116.Transaction = transaction
-	_args116.Request = request
-	var _result118 TableServiceTransactionCommitResult
-	var _meta117 thrift.ResponseMeta
-	_meta117, _err = p.Client_().Call(ctx, "transactionCommit", &_args116, &_result118)
-	p.SetLastResponseMeta_(_meta117)
+	var _args133 TableServiceTransactionCommitArgs
+	_args133.Transaction = transaction
+	_args133.Request = request
+	var _result135 TableServiceTransactionCommitResult
+	var _meta134 thrift.ResponseMeta
+	_meta134, _err = p.Client_().Call(ctx, "transactionCommit", &_args133, &_result135)
+	p.SetLastResponseMeta_(_meta134)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result118.Failure != nil:
-		return _r, _result118.Failure
+	case _result135.Failure != nil:
+		return _r, _result135.Failure
 	}
 
-	if _ret119 := _result118.GetSuccess(); _ret119 != nil {
-		return _ret119, nil
+	if _ret136 := _result135.GetSuccess(); _ret136 != nil {
+		return _ret136, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "transactionCommit failed: unknown result")
 }
@@ -7712,24 +9376,122 @@ func (p *TableServiceClient) TransactionCommit(ctx context.Context, transaction 
 // Parameters:
 //   - Request
 func (p *TableServiceClient) GroupBatch(ctx context.Context, request *BatchRequest) (_r *BatchResult_, _err error) {
-	var _args120 TableServiceGroupBatchArgs
-	_args120.Request = request
-	var _result122 TableServiceGroupBatchResult
-	var _meta121 thrift.ResponseMeta
-	_meta121, _err = p.Client_().Call(ctx, "groupBatch", &_args120, &_result122)
-	p.SetLastResponseMeta_(_meta121)
+	var _args137 TableServiceGroupBatchArgs
+	_args137.Request = request
+	var _result139 TableServiceGroupBatchResult
+	var _meta138 thrift.ResponseMeta
+	_meta138, _err = p.Client_().Call(ctx, "groupBatch", &_args137, &_result139)
+	p.SetLastResponseMeta_(_meta138)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result122.Failure != nil:
-		return _r, _result122.Failure
+	case _result139.Failure != nil:
+		return _r, _result139.Failure
 	}
 
-	if _ret123 := _result122.GetSuccess(); _ret123 != nil {
-		return _ret123, nil
+	if _ret140 := _result139.GetSuccess(); _ret140 != nil {
+		return _ret140, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "groupBatch failed: unknown result")
+}
+
+// An addition.
+//
+// Parameters:
+//   - Request
+func (p *TableServiceClient) Sql(ctx context.Context, request *SqlRequest) (_r *SqlResult_, _err error) {
+	var _args141 TableServiceSqlArgs
+	_args141.Request = request
+	var _result143 TableServiceSqlResult
+	var _meta142 thrift.ResponseMeta
+	_meta142, _err = p.Client_().Call(ctx, "sql", &_args141, &_result143)
+	p.SetLastResponseMeta_(_meta142)
+	if _err != nil {
+		return
+	}
+	switch {
+	case _result143.Failure != nil:
+		return _r, _result143.Failure
+	}
+
+	if _ret144 := _result143.GetSuccess(); _ret144 != nil {
+		return _ret144, nil
+	}
+	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "sql failed: unknown result")
+}
+
+// An addition: up to 1,000 changes, each unless it is superseded. Not atomic, and safe to repeat.
+//
+// Parameters:
+//   - TableName
+//   - Changes
+func (p *TableServiceClient) ApplyChanges(ctx context.Context, tableName string, changes []*SourceChange) (_r *ApplyResult_, _err error) {
+	var _args145 TableServiceApplyChangesArgs
+	_args145.TableName = tableName
+	_args145.Changes = changes
+	var _result147 TableServiceApplyChangesResult
+	var _meta146 thrift.ResponseMeta
+	_meta146, _err = p.Client_().Call(ctx, "applyChanges", &_args145, &_result147)
+	p.SetLastResponseMeta_(_meta146)
+	if _err != nil {
+		return
+	}
+	switch {
+	case _result147.Failure != nil:
+		return _r, _result147.Failure
+	}
+
+	if _ret148 := _result147.GetSuccess(); _ret148 != nil {
+		return _ret148, nil
+	}
+	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "applyChanges failed: unknown result")
+}
+
+// An addition: keeps the records of a table without transactions as they are now, for scans.
+//
+// Parameters:
+//   - TableName
+func (p *TableServiceClient) OpenView(ctx context.Context, tableName string) (_r int64, _err error) {
+	var _args149 TableServiceOpenViewArgs
+	_args149.TableName = tableName
+	var _result151 TableServiceOpenViewResult
+	var _meta150 thrift.ResponseMeta
+	_meta150, _err = p.Client_().Call(ctx, "openView", &_args149, &_result151)
+	p.SetLastResponseMeta_(_meta150)
+	if _err != nil {
+		return
+	}
+	switch {
+	case _result151.Failure != nil:
+		return _r, _result151.Failure
+	}
+
+	return _result151.GetSuccess(), nil
+}
+
+// An addition. A view that is not scanned for an hour is closed anyway.
+//
+// Parameters:
+//   - TableName
+//   - View
+func (p *TableServiceClient) CloseView(ctx context.Context, tableName string, view int64) (_err error) {
+	var _args152 TableServiceCloseViewArgs
+	_args152.TableName = tableName
+	_args152.View = view
+	var _result154 TableServiceCloseViewResult
+	var _meta153 thrift.ResponseMeta
+	_meta153, _err = p.Client_().Call(ctx, "closeView", &_args152, &_result154)
+	p.SetLastResponseMeta_(_meta153)
+	if _err != nil {
+		return
+	}
+	switch {
+	case _result154.Failure != nil:
+		return _result154.Failure
+	}
+
+	return nil
 }
 
 type TableServiceProcessor struct {
@@ -7737,24 +9499,28 @@ type TableServiceProcessor struct {
 }
 
 func NewTableServiceProcessor(handler TableService) *TableServiceProcessor {
-	self124 := &TableServiceProcessor{NewBaseServiceProcessor(handler)}
-	self124.AddToProcessorMap("get", &tableServiceProcessorGet{handler: handler})
-	self124.AddToProcessorMap("put", &tableServiceProcessorPut{handler: handler})
-	self124.AddToProcessorMap("increment", &tableServiceProcessorIncrement{handler: handler})
-	self124.AddToProcessorMap("remove", &tableServiceProcessorRemove{handler: handler})
-	self124.AddToProcessorMap("realRemove", &tableServiceProcessorRealRemove{handler: handler})
-	self124.AddToProcessorMap("scan", &tableServiceProcessorScan{handler: handler})
-	self124.AddToProcessorMap("scanAll", &tableServiceProcessorScanAll{handler: handler})
-	self124.AddToProcessorMap("batch", &tableServiceProcessorBatch{handler: handler})
-	self124.AddToProcessorMap("batchCheckAndMutate", &tableServiceProcessorBatchCheckAndMutate{handler: handler})
-	self124.AddToProcessorMap("putToRebuildIndex", &tableServiceProcessorPutToRebuildIndex{handler: handler})
-	self124.AddToProcessorMap("partialAllowedBatch", &tableServiceProcessorPartialAllowedBatch{handler: handler})
-	self124.AddToProcessorMap("atomicBatch", &tableServiceProcessorAtomicBatch{handler: handler})
-	self124.AddToProcessorMap("newTransaction", &tableServiceProcessorNewTransaction_{handler: handler})
-	self124.AddToProcessorMap("transactionGet", &tableServiceProcessorTransactionGet{handler: handler})
-	self124.AddToProcessorMap("transactionCommit", &tableServiceProcessorTransactionCommit{handler: handler})
-	self124.AddToProcessorMap("groupBatch", &tableServiceProcessorGroupBatch{handler: handler})
-	return self124
+	self155 := &TableServiceProcessor{NewBaseServiceProcessor(handler)}
+	self155.AddToProcessorMap("get", &tableServiceProcessorGet{handler: handler})
+	self155.AddToProcessorMap("put", &tableServiceProcessorPut{handler: handler})
+	self155.AddToProcessorMap("increment", &tableServiceProcessorIncrement{handler: handler})
+	self155.AddToProcessorMap("remove", &tableServiceProcessorRemove{handler: handler})
+	self155.AddToProcessorMap("realRemove", &tableServiceProcessorRealRemove{handler: handler})
+	self155.AddToProcessorMap("scan", &tableServiceProcessorScan{handler: handler})
+	self155.AddToProcessorMap("scanAll", &tableServiceProcessorScanAll{handler: handler})
+	self155.AddToProcessorMap("batch", &tableServiceProcessorBatch{handler: handler})
+	self155.AddToProcessorMap("batchCheckAndMutate", &tableServiceProcessorBatchCheckAndMutate{handler: handler})
+	self155.AddToProcessorMap("putToRebuildIndex", &tableServiceProcessorPutToRebuildIndex{handler: handler})
+	self155.AddToProcessorMap("partialAllowedBatch", &tableServiceProcessorPartialAllowedBatch{handler: handler})
+	self155.AddToProcessorMap("atomicBatch", &tableServiceProcessorAtomicBatch{handler: handler})
+	self155.AddToProcessorMap("newTransaction", &tableServiceProcessorNewTransaction_{handler: handler})
+	self155.AddToProcessorMap("transactionGet", &tableServiceProcessorTransactionGet{handler: handler})
+	self155.AddToProcessorMap("transactionCommit", &tableServiceProcessorTransactionCommit{handler: handler})
+	self155.AddToProcessorMap("groupBatch", &tableServiceProcessorGroupBatch{handler: handler})
+	self155.AddToProcessorMap("sql", &tableServiceProcessorSql{handler: handler})
+	self155.AddToProcessorMap("applyChanges", &tableServiceProcessorApplyChanges{handler: handler})
+	self155.AddToProcessorMap("openView", &tableServiceProcessorOpenView{handler: handler})
+	self155.AddToProcessorMap("closeView", &tableServiceProcessorCloseView{handler: handler})
+	return self155
 }
 
 type tableServiceProcessorGet struct {
@@ -7762,7 +9528,7 @@ type tableServiceProcessorGet struct {
 }
 
 func (p *tableServiceProcessorGet) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err125 error
+	var _write_err156 error
 	args := TableServiceGetArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -7812,21 +9578,21 @@ func (p *tableServiceProcessorGet) Process(ctx context.Context, seqId int32, ipr
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc126 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing get: "+err2.Error())
+			_exc157 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing get: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "get", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err125 = thrift.WrapTException(err2)
+				_write_err156 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc126.Write(ctx, oprot); _write_err125 == nil && err2 != nil {
-				_write_err125 = thrift.WrapTException(err2)
+			if err2 := _exc157.Write(ctx, oprot); _write_err156 == nil && err2 != nil {
+				_write_err156 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err125 == nil && err2 != nil {
-				_write_err125 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err156 == nil && err2 != nil {
+				_write_err156 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err125 == nil && err2 != nil {
-				_write_err125 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err156 == nil && err2 != nil {
+				_write_err156 = thrift.WrapTException(err2)
 			}
-			if _write_err125 != nil {
-				return false, thrift.WrapTException(_write_err125)
+			if _write_err156 != nil {
+				return false, thrift.WrapTException(_write_err156)
 			}
 			return true, err
 		}
@@ -7835,19 +9601,19 @@ func (p *tableServiceProcessorGet) Process(ctx context.Context, seqId int32, ipr
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "get", thrift.REPLY, seqId); err2 != nil {
-		_write_err125 = thrift.WrapTException(err2)
+		_write_err156 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err125 == nil && err2 != nil {
-		_write_err125 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err156 == nil && err2 != nil {
+		_write_err156 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err125 == nil && err2 != nil {
-		_write_err125 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err156 == nil && err2 != nil {
+		_write_err156 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err125 == nil && err2 != nil {
-		_write_err125 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err156 == nil && err2 != nil {
+		_write_err156 = thrift.WrapTException(err2)
 	}
-	if _write_err125 != nil {
-		return false, thrift.WrapTException(_write_err125)
+	if _write_err156 != nil {
+		return false, thrift.WrapTException(_write_err156)
 	}
 	return true, err
 }
@@ -7857,7 +9623,7 @@ type tableServiceProcessorPut struct {
 }
 
 func (p *tableServiceProcessorPut) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err127 error
+	var _write_err158 error
 	args := TableServicePutArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -7907,21 +9673,21 @@ func (p *tableServiceProcessorPut) Process(ctx context.Context, seqId int32, ipr
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc128 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing put: "+err2.Error())
+			_exc159 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing put: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "put", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err127 = thrift.WrapTException(err2)
+				_write_err158 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc128.Write(ctx, oprot); _write_err127 == nil && err2 != nil {
-				_write_err127 = thrift.WrapTException(err2)
+			if err2 := _exc159.Write(ctx, oprot); _write_err158 == nil && err2 != nil {
+				_write_err158 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err127 == nil && err2 != nil {
-				_write_err127 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err158 == nil && err2 != nil {
+				_write_err158 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err127 == nil && err2 != nil {
-				_write_err127 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err158 == nil && err2 != nil {
+				_write_err158 = thrift.WrapTException(err2)
 			}
-			if _write_err127 != nil {
-				return false, thrift.WrapTException(_write_err127)
+			if _write_err158 != nil {
+				return false, thrift.WrapTException(_write_err158)
 			}
 			return true, err
 		}
@@ -7930,19 +9696,19 @@ func (p *tableServiceProcessorPut) Process(ctx context.Context, seqId int32, ipr
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "put", thrift.REPLY, seqId); err2 != nil {
-		_write_err127 = thrift.WrapTException(err2)
+		_write_err158 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err127 == nil && err2 != nil {
-		_write_err127 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err158 == nil && err2 != nil {
+		_write_err158 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err127 == nil && err2 != nil {
-		_write_err127 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err158 == nil && err2 != nil {
+		_write_err158 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err127 == nil && err2 != nil {
-		_write_err127 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err158 == nil && err2 != nil {
+		_write_err158 = thrift.WrapTException(err2)
 	}
-	if _write_err127 != nil {
-		return false, thrift.WrapTException(_write_err127)
+	if _write_err158 != nil {
+		return false, thrift.WrapTException(_write_err158)
 	}
 	return true, err
 }
@@ -7952,7 +9718,7 @@ type tableServiceProcessorIncrement struct {
 }
 
 func (p *tableServiceProcessorIncrement) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err129 error
+	var _write_err160 error
 	args := TableServiceIncrementArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8002,21 +9768,21 @@ func (p *tableServiceProcessorIncrement) Process(ctx context.Context, seqId int3
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc130 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing increment: "+err2.Error())
+			_exc161 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing increment: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "increment", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err129 = thrift.WrapTException(err2)
+				_write_err160 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc130.Write(ctx, oprot); _write_err129 == nil && err2 != nil {
-				_write_err129 = thrift.WrapTException(err2)
+			if err2 := _exc161.Write(ctx, oprot); _write_err160 == nil && err2 != nil {
+				_write_err160 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err129 == nil && err2 != nil {
-				_write_err129 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err160 == nil && err2 != nil {
+				_write_err160 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err129 == nil && err2 != nil {
-				_write_err129 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err160 == nil && err2 != nil {
+				_write_err160 = thrift.WrapTException(err2)
 			}
-			if _write_err129 != nil {
-				return false, thrift.WrapTException(_write_err129)
+			if _write_err160 != nil {
+				return false, thrift.WrapTException(_write_err160)
 			}
 			return true, err
 		}
@@ -8025,19 +9791,19 @@ func (p *tableServiceProcessorIncrement) Process(ctx context.Context, seqId int3
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "increment", thrift.REPLY, seqId); err2 != nil {
-		_write_err129 = thrift.WrapTException(err2)
+		_write_err160 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err129 == nil && err2 != nil {
-		_write_err129 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err160 == nil && err2 != nil {
+		_write_err160 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err129 == nil && err2 != nil {
-		_write_err129 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err160 == nil && err2 != nil {
+		_write_err160 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err129 == nil && err2 != nil {
-		_write_err129 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err160 == nil && err2 != nil {
+		_write_err160 = thrift.WrapTException(err2)
 	}
-	if _write_err129 != nil {
-		return false, thrift.WrapTException(_write_err129)
+	if _write_err160 != nil {
+		return false, thrift.WrapTException(_write_err160)
 	}
 	return true, err
 }
@@ -8047,7 +9813,7 @@ type tableServiceProcessorRemove struct {
 }
 
 func (p *tableServiceProcessorRemove) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err131 error
+	var _write_err162 error
 	args := TableServiceRemoveArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8097,21 +9863,21 @@ func (p *tableServiceProcessorRemove) Process(ctx context.Context, seqId int32, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc132 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing remove: "+err2.Error())
+			_exc163 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing remove: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "remove", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err131 = thrift.WrapTException(err2)
+				_write_err162 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc132.Write(ctx, oprot); _write_err131 == nil && err2 != nil {
-				_write_err131 = thrift.WrapTException(err2)
+			if err2 := _exc163.Write(ctx, oprot); _write_err162 == nil && err2 != nil {
+				_write_err162 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err131 == nil && err2 != nil {
-				_write_err131 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err162 == nil && err2 != nil {
+				_write_err162 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err131 == nil && err2 != nil {
-				_write_err131 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err162 == nil && err2 != nil {
+				_write_err162 = thrift.WrapTException(err2)
 			}
-			if _write_err131 != nil {
-				return false, thrift.WrapTException(_write_err131)
+			if _write_err162 != nil {
+				return false, thrift.WrapTException(_write_err162)
 			}
 			return true, err
 		}
@@ -8120,19 +9886,19 @@ func (p *tableServiceProcessorRemove) Process(ctx context.Context, seqId int32, 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "remove", thrift.REPLY, seqId); err2 != nil {
-		_write_err131 = thrift.WrapTException(err2)
+		_write_err162 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err131 == nil && err2 != nil {
-		_write_err131 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err162 == nil && err2 != nil {
+		_write_err162 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err131 == nil && err2 != nil {
-		_write_err131 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err162 == nil && err2 != nil {
+		_write_err162 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err131 == nil && err2 != nil {
-		_write_err131 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err162 == nil && err2 != nil {
+		_write_err162 = thrift.WrapTException(err2)
 	}
-	if _write_err131 != nil {
-		return false, thrift.WrapTException(_write_err131)
+	if _write_err162 != nil {
+		return false, thrift.WrapTException(_write_err162)
 	}
 	return true, err
 }
@@ -8142,7 +9908,7 @@ type tableServiceProcessorRealRemove struct {
 }
 
 func (p *tableServiceProcessorRealRemove) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err133 error
+	var _write_err164 error
 	args := TableServiceRealRemoveArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8192,21 +9958,21 @@ func (p *tableServiceProcessorRealRemove) Process(ctx context.Context, seqId int
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc134 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing realRemove: "+err2.Error())
+			_exc165 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing realRemove: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "realRemove", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err133 = thrift.WrapTException(err2)
+				_write_err164 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc134.Write(ctx, oprot); _write_err133 == nil && err2 != nil {
-				_write_err133 = thrift.WrapTException(err2)
+			if err2 := _exc165.Write(ctx, oprot); _write_err164 == nil && err2 != nil {
+				_write_err164 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err133 == nil && err2 != nil {
-				_write_err133 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err164 == nil && err2 != nil {
+				_write_err164 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err133 == nil && err2 != nil {
-				_write_err133 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err164 == nil && err2 != nil {
+				_write_err164 = thrift.WrapTException(err2)
 			}
-			if _write_err133 != nil {
-				return false, thrift.WrapTException(_write_err133)
+			if _write_err164 != nil {
+				return false, thrift.WrapTException(_write_err164)
 			}
 			return true, err
 		}
@@ -8215,19 +9981,19 @@ func (p *tableServiceProcessorRealRemove) Process(ctx context.Context, seqId int
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "realRemove", thrift.REPLY, seqId); err2 != nil {
-		_write_err133 = thrift.WrapTException(err2)
+		_write_err164 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err133 == nil && err2 != nil {
-		_write_err133 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err164 == nil && err2 != nil {
+		_write_err164 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err133 == nil && err2 != nil {
-		_write_err133 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err164 == nil && err2 != nil {
+		_write_err164 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err133 == nil && err2 != nil {
-		_write_err133 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err164 == nil && err2 != nil {
+		_write_err164 = thrift.WrapTException(err2)
 	}
-	if _write_err133 != nil {
-		return false, thrift.WrapTException(_write_err133)
+	if _write_err164 != nil {
+		return false, thrift.WrapTException(_write_err164)
 	}
 	return true, err
 }
@@ -8237,7 +10003,7 @@ type tableServiceProcessorScan struct {
 }
 
 func (p *tableServiceProcessorScan) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err135 error
+	var _write_err166 error
 	args := TableServiceScanArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8287,21 +10053,21 @@ func (p *tableServiceProcessorScan) Process(ctx context.Context, seqId int32, ip
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc136 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing scan: "+err2.Error())
+			_exc167 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing scan: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "scan", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err135 = thrift.WrapTException(err2)
+				_write_err166 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc136.Write(ctx, oprot); _write_err135 == nil && err2 != nil {
-				_write_err135 = thrift.WrapTException(err2)
+			if err2 := _exc167.Write(ctx, oprot); _write_err166 == nil && err2 != nil {
+				_write_err166 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err135 == nil && err2 != nil {
-				_write_err135 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err166 == nil && err2 != nil {
+				_write_err166 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err135 == nil && err2 != nil {
-				_write_err135 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err166 == nil && err2 != nil {
+				_write_err166 = thrift.WrapTException(err2)
 			}
-			if _write_err135 != nil {
-				return false, thrift.WrapTException(_write_err135)
+			if _write_err166 != nil {
+				return false, thrift.WrapTException(_write_err166)
 			}
 			return true, err
 		}
@@ -8310,19 +10076,19 @@ func (p *tableServiceProcessorScan) Process(ctx context.Context, seqId int32, ip
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "scan", thrift.REPLY, seqId); err2 != nil {
-		_write_err135 = thrift.WrapTException(err2)
+		_write_err166 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err135 == nil && err2 != nil {
-		_write_err135 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err166 == nil && err2 != nil {
+		_write_err166 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err135 == nil && err2 != nil {
-		_write_err135 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err166 == nil && err2 != nil {
+		_write_err166 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err135 == nil && err2 != nil {
-		_write_err135 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err166 == nil && err2 != nil {
+		_write_err166 = thrift.WrapTException(err2)
 	}
-	if _write_err135 != nil {
-		return false, thrift.WrapTException(_write_err135)
+	if _write_err166 != nil {
+		return false, thrift.WrapTException(_write_err166)
 	}
 	return true, err
 }
@@ -8332,7 +10098,7 @@ type tableServiceProcessorScanAll struct {
 }
 
 func (p *tableServiceProcessorScanAll) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err137 error
+	var _write_err168 error
 	args := TableServiceScanAllArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8382,21 +10148,21 @@ func (p *tableServiceProcessorScanAll) Process(ctx context.Context, seqId int32,
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc138 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing scanAll: "+err2.Error())
+			_exc169 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing scanAll: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "scanAll", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err137 = thrift.WrapTException(err2)
+				_write_err168 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc138.Write(ctx, oprot); _write_err137 == nil && err2 != nil {
-				_write_err137 = thrift.WrapTException(err2)
+			if err2 := _exc169.Write(ctx, oprot); _write_err168 == nil && err2 != nil {
+				_write_err168 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err137 == nil && err2 != nil {
-				_write_err137 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err168 == nil && err2 != nil {
+				_write_err168 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err137 == nil && err2 != nil {
-				_write_err137 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err168 == nil && err2 != nil {
+				_write_err168 = thrift.WrapTException(err2)
 			}
-			if _write_err137 != nil {
-				return false, thrift.WrapTException(_write_err137)
+			if _write_err168 != nil {
+				return false, thrift.WrapTException(_write_err168)
 			}
 			return true, err
 		}
@@ -8405,19 +10171,19 @@ func (p *tableServiceProcessorScanAll) Process(ctx context.Context, seqId int32,
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "scanAll", thrift.REPLY, seqId); err2 != nil {
-		_write_err137 = thrift.WrapTException(err2)
+		_write_err168 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err137 == nil && err2 != nil {
-		_write_err137 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err168 == nil && err2 != nil {
+		_write_err168 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err137 == nil && err2 != nil {
-		_write_err137 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err168 == nil && err2 != nil {
+		_write_err168 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err137 == nil && err2 != nil {
-		_write_err137 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err168 == nil && err2 != nil {
+		_write_err168 = thrift.WrapTException(err2)
 	}
-	if _write_err137 != nil {
-		return false, thrift.WrapTException(_write_err137)
+	if _write_err168 != nil {
+		return false, thrift.WrapTException(_write_err168)
 	}
 	return true, err
 }
@@ -8427,7 +10193,7 @@ type tableServiceProcessorBatch struct {
 }
 
 func (p *tableServiceProcessorBatch) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err139 error
+	var _write_err170 error
 	args := TableServiceBatchArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8477,21 +10243,21 @@ func (p *tableServiceProcessorBatch) Process(ctx context.Context, seqId int32, i
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc140 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing batch: "+err2.Error())
+			_exc171 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing batch: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "batch", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err139 = thrift.WrapTException(err2)
+				_write_err170 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc140.Write(ctx, oprot); _write_err139 == nil && err2 != nil {
-				_write_err139 = thrift.WrapTException(err2)
+			if err2 := _exc171.Write(ctx, oprot); _write_err170 == nil && err2 != nil {
+				_write_err170 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err139 == nil && err2 != nil {
-				_write_err139 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err170 == nil && err2 != nil {
+				_write_err170 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err139 == nil && err2 != nil {
-				_write_err139 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err170 == nil && err2 != nil {
+				_write_err170 = thrift.WrapTException(err2)
 			}
-			if _write_err139 != nil {
-				return false, thrift.WrapTException(_write_err139)
+			if _write_err170 != nil {
+				return false, thrift.WrapTException(_write_err170)
 			}
 			return true, err
 		}
@@ -8500,19 +10266,19 @@ func (p *tableServiceProcessorBatch) Process(ctx context.Context, seqId int32, i
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "batch", thrift.REPLY, seqId); err2 != nil {
-		_write_err139 = thrift.WrapTException(err2)
+		_write_err170 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err139 == nil && err2 != nil {
-		_write_err139 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err170 == nil && err2 != nil {
+		_write_err170 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err139 == nil && err2 != nil {
-		_write_err139 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err170 == nil && err2 != nil {
+		_write_err170 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err139 == nil && err2 != nil {
-		_write_err139 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err170 == nil && err2 != nil {
+		_write_err170 = thrift.WrapTException(err2)
 	}
-	if _write_err139 != nil {
-		return false, thrift.WrapTException(_write_err139)
+	if _write_err170 != nil {
+		return false, thrift.WrapTException(_write_err170)
 	}
 	return true, err
 }
@@ -8522,7 +10288,7 @@ type tableServiceProcessorBatchCheckAndMutate struct {
 }
 
 func (p *tableServiceProcessorBatchCheckAndMutate) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err141 error
+	var _write_err172 error
 	args := TableServiceBatchCheckAndMutateArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8572,21 +10338,21 @@ func (p *tableServiceProcessorBatchCheckAndMutate) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc142 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing batchCheckAndMutate: "+err2.Error())
+			_exc173 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing batchCheckAndMutate: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "batchCheckAndMutate", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err141 = thrift.WrapTException(err2)
+				_write_err172 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc142.Write(ctx, oprot); _write_err141 == nil && err2 != nil {
-				_write_err141 = thrift.WrapTException(err2)
+			if err2 := _exc173.Write(ctx, oprot); _write_err172 == nil && err2 != nil {
+				_write_err172 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err141 == nil && err2 != nil {
-				_write_err141 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err172 == nil && err2 != nil {
+				_write_err172 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err141 == nil && err2 != nil {
-				_write_err141 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err172 == nil && err2 != nil {
+				_write_err172 = thrift.WrapTException(err2)
 			}
-			if _write_err141 != nil {
-				return false, thrift.WrapTException(_write_err141)
+			if _write_err172 != nil {
+				return false, thrift.WrapTException(_write_err172)
 			}
 			return true, err
 		}
@@ -8595,19 +10361,19 @@ func (p *tableServiceProcessorBatchCheckAndMutate) Process(ctx context.Context, 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "batchCheckAndMutate", thrift.REPLY, seqId); err2 != nil {
-		_write_err141 = thrift.WrapTException(err2)
+		_write_err172 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err141 == nil && err2 != nil {
-		_write_err141 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err172 == nil && err2 != nil {
+		_write_err172 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err141 == nil && err2 != nil {
-		_write_err141 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err172 == nil && err2 != nil {
+		_write_err172 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err141 == nil && err2 != nil {
-		_write_err141 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err172 == nil && err2 != nil {
+		_write_err172 = thrift.WrapTException(err2)
 	}
-	if _write_err141 != nil {
-		return false, thrift.WrapTException(_write_err141)
+	if _write_err172 != nil {
+		return false, thrift.WrapTException(_write_err172)
 	}
 	return true, err
 }
@@ -8617,7 +10383,7 @@ type tableServiceProcessorPutToRebuildIndex struct {
 }
 
 func (p *tableServiceProcessorPutToRebuildIndex) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err143 error
+	var _write_err174 error
 	args := TableServicePutToRebuildIndexArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8667,21 +10433,21 @@ func (p *tableServiceProcessorPutToRebuildIndex) Process(ctx context.Context, se
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc144 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing putToRebuildIndex: "+err2.Error())
+			_exc175 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing putToRebuildIndex: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "putToRebuildIndex", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err143 = thrift.WrapTException(err2)
+				_write_err174 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc144.Write(ctx, oprot); _write_err143 == nil && err2 != nil {
-				_write_err143 = thrift.WrapTException(err2)
+			if err2 := _exc175.Write(ctx, oprot); _write_err174 == nil && err2 != nil {
+				_write_err174 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err143 == nil && err2 != nil {
-				_write_err143 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err174 == nil && err2 != nil {
+				_write_err174 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err143 == nil && err2 != nil {
-				_write_err143 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err174 == nil && err2 != nil {
+				_write_err174 = thrift.WrapTException(err2)
 			}
-			if _write_err143 != nil {
-				return false, thrift.WrapTException(_write_err143)
+			if _write_err174 != nil {
+				return false, thrift.WrapTException(_write_err174)
 			}
 			return true, err
 		}
@@ -8690,19 +10456,19 @@ func (p *tableServiceProcessorPutToRebuildIndex) Process(ctx context.Context, se
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "putToRebuildIndex", thrift.REPLY, seqId); err2 != nil {
-		_write_err143 = thrift.WrapTException(err2)
+		_write_err174 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err143 == nil && err2 != nil {
-		_write_err143 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err174 == nil && err2 != nil {
+		_write_err174 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err143 == nil && err2 != nil {
-		_write_err143 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err174 == nil && err2 != nil {
+		_write_err174 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err143 == nil && err2 != nil {
-		_write_err143 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err174 == nil && err2 != nil {
+		_write_err174 = thrift.WrapTException(err2)
 	}
-	if _write_err143 != nil {
-		return false, thrift.WrapTException(_write_err143)
+	if _write_err174 != nil {
+		return false, thrift.WrapTException(_write_err174)
 	}
 	return true, err
 }
@@ -8712,7 +10478,7 @@ type tableServiceProcessorPartialAllowedBatch struct {
 }
 
 func (p *tableServiceProcessorPartialAllowedBatch) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err145 error
+	var _write_err176 error
 	args := TableServicePartialAllowedBatchArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8762,21 +10528,21 @@ func (p *tableServiceProcessorPartialAllowedBatch) Process(ctx context.Context, 
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc146 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing partialAllowedBatch: "+err2.Error())
+			_exc177 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing partialAllowedBatch: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "partialAllowedBatch", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err145 = thrift.WrapTException(err2)
+				_write_err176 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc146.Write(ctx, oprot); _write_err145 == nil && err2 != nil {
-				_write_err145 = thrift.WrapTException(err2)
+			if err2 := _exc177.Write(ctx, oprot); _write_err176 == nil && err2 != nil {
+				_write_err176 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err145 == nil && err2 != nil {
-				_write_err145 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err176 == nil && err2 != nil {
+				_write_err176 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err145 == nil && err2 != nil {
-				_write_err145 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err176 == nil && err2 != nil {
+				_write_err176 = thrift.WrapTException(err2)
 			}
-			if _write_err145 != nil {
-				return false, thrift.WrapTException(_write_err145)
+			if _write_err176 != nil {
+				return false, thrift.WrapTException(_write_err176)
 			}
 			return true, err
 		}
@@ -8785,19 +10551,19 @@ func (p *tableServiceProcessorPartialAllowedBatch) Process(ctx context.Context, 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "partialAllowedBatch", thrift.REPLY, seqId); err2 != nil {
-		_write_err145 = thrift.WrapTException(err2)
+		_write_err176 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err145 == nil && err2 != nil {
-		_write_err145 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err176 == nil && err2 != nil {
+		_write_err176 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err145 == nil && err2 != nil {
-		_write_err145 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err176 == nil && err2 != nil {
+		_write_err176 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err145 == nil && err2 != nil {
-		_write_err145 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err176 == nil && err2 != nil {
+		_write_err176 = thrift.WrapTException(err2)
 	}
-	if _write_err145 != nil {
-		return false, thrift.WrapTException(_write_err145)
+	if _write_err176 != nil {
+		return false, thrift.WrapTException(_write_err176)
 	}
 	return true, err
 }
@@ -8807,7 +10573,7 @@ type tableServiceProcessorAtomicBatch struct {
 }
 
 func (p *tableServiceProcessorAtomicBatch) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err147 error
+	var _write_err178 error
 	args := TableServiceAtomicBatchArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8857,21 +10623,21 @@ func (p *tableServiceProcessorAtomicBatch) Process(ctx context.Context, seqId in
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc148 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing atomicBatch: "+err2.Error())
+			_exc179 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing atomicBatch: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "atomicBatch", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err147 = thrift.WrapTException(err2)
+				_write_err178 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc148.Write(ctx, oprot); _write_err147 == nil && err2 != nil {
-				_write_err147 = thrift.WrapTException(err2)
+			if err2 := _exc179.Write(ctx, oprot); _write_err178 == nil && err2 != nil {
+				_write_err178 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err147 == nil && err2 != nil {
-				_write_err147 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err178 == nil && err2 != nil {
+				_write_err178 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err147 == nil && err2 != nil {
-				_write_err147 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err178 == nil && err2 != nil {
+				_write_err178 = thrift.WrapTException(err2)
 			}
-			if _write_err147 != nil {
-				return false, thrift.WrapTException(_write_err147)
+			if _write_err178 != nil {
+				return false, thrift.WrapTException(_write_err178)
 			}
 			return true, err
 		}
@@ -8880,19 +10646,19 @@ func (p *tableServiceProcessorAtomicBatch) Process(ctx context.Context, seqId in
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "atomicBatch", thrift.REPLY, seqId); err2 != nil {
-		_write_err147 = thrift.WrapTException(err2)
+		_write_err178 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err147 == nil && err2 != nil {
-		_write_err147 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err178 == nil && err2 != nil {
+		_write_err178 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err147 == nil && err2 != nil {
-		_write_err147 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err178 == nil && err2 != nil {
+		_write_err178 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err147 == nil && err2 != nil {
-		_write_err147 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err178 == nil && err2 != nil {
+		_write_err178 = thrift.WrapTException(err2)
 	}
-	if _write_err147 != nil {
-		return false, thrift.WrapTException(_write_err147)
+	if _write_err178 != nil {
+		return false, thrift.WrapTException(_write_err178)
 	}
 	return true, err
 }
@@ -8902,7 +10668,7 @@ type tableServiceProcessorNewTransaction_ struct {
 }
 
 func (p *tableServiceProcessorNewTransaction_) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err149 error
+	var _write_err180 error
 	args := TableServiceNewTransactionArgs_{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -8952,21 +10718,21 @@ func (p *tableServiceProcessorNewTransaction_) Process(ctx context.Context, seqI
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc150 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing newTransaction: "+err2.Error())
+			_exc181 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing newTransaction: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "newTransaction", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err149 = thrift.WrapTException(err2)
+				_write_err180 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc150.Write(ctx, oprot); _write_err149 == nil && err2 != nil {
-				_write_err149 = thrift.WrapTException(err2)
+			if err2 := _exc181.Write(ctx, oprot); _write_err180 == nil && err2 != nil {
+				_write_err180 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err149 == nil && err2 != nil {
-				_write_err149 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err180 == nil && err2 != nil {
+				_write_err180 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err149 == nil && err2 != nil {
-				_write_err149 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err180 == nil && err2 != nil {
+				_write_err180 = thrift.WrapTException(err2)
 			}
-			if _write_err149 != nil {
-				return false, thrift.WrapTException(_write_err149)
+			if _write_err180 != nil {
+				return false, thrift.WrapTException(_write_err180)
 			}
 			return true, err
 		}
@@ -8975,19 +10741,19 @@ func (p *tableServiceProcessorNewTransaction_) Process(ctx context.Context, seqI
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "newTransaction", thrift.REPLY, seqId); err2 != nil {
-		_write_err149 = thrift.WrapTException(err2)
+		_write_err180 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err149 == nil && err2 != nil {
-		_write_err149 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err180 == nil && err2 != nil {
+		_write_err180 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err149 == nil && err2 != nil {
-		_write_err149 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err180 == nil && err2 != nil {
+		_write_err180 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err149 == nil && err2 != nil {
-		_write_err149 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err180 == nil && err2 != nil {
+		_write_err180 = thrift.WrapTException(err2)
 	}
-	if _write_err149 != nil {
-		return false, thrift.WrapTException(_write_err149)
+	if _write_err180 != nil {
+		return false, thrift.WrapTException(_write_err180)
 	}
 	return true, err
 }
@@ -8997,7 +10763,7 @@ type tableServiceProcessorTransactionGet struct {
 }
 
 func (p *tableServiceProcessorTransactionGet) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err151 error
+	var _write_err182 error
 	args := TableServiceTransactionGetArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -9047,21 +10813,21 @@ func (p *tableServiceProcessorTransactionGet) Process(ctx context.Context, seqId
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc152 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing transactionGet: "+err2.Error())
+			_exc183 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing transactionGet: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "transactionGet", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err151 = thrift.WrapTException(err2)
+				_write_err182 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc152.Write(ctx, oprot); _write_err151 == nil && err2 != nil {
-				_write_err151 = thrift.WrapTException(err2)
+			if err2 := _exc183.Write(ctx, oprot); _write_err182 == nil && err2 != nil {
+				_write_err182 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err151 == nil && err2 != nil {
-				_write_err151 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err182 == nil && err2 != nil {
+				_write_err182 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err151 == nil && err2 != nil {
-				_write_err151 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err182 == nil && err2 != nil {
+				_write_err182 = thrift.WrapTException(err2)
 			}
-			if _write_err151 != nil {
-				return false, thrift.WrapTException(_write_err151)
+			if _write_err182 != nil {
+				return false, thrift.WrapTException(_write_err182)
 			}
 			return true, err
 		}
@@ -9070,19 +10836,19 @@ func (p *tableServiceProcessorTransactionGet) Process(ctx context.Context, seqId
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "transactionGet", thrift.REPLY, seqId); err2 != nil {
-		_write_err151 = thrift.WrapTException(err2)
+		_write_err182 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err151 == nil && err2 != nil {
-		_write_err151 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err182 == nil && err2 != nil {
+		_write_err182 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err151 == nil && err2 != nil {
-		_write_err151 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err182 == nil && err2 != nil {
+		_write_err182 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err151 == nil && err2 != nil {
-		_write_err151 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err182 == nil && err2 != nil {
+		_write_err182 = thrift.WrapTException(err2)
 	}
-	if _write_err151 != nil {
-		return false, thrift.WrapTException(_write_err151)
+	if _write_err182 != nil {
+		return false, thrift.WrapTException(_write_err182)
 	}
 	return true, err
 }
@@ -9092,7 +10858,7 @@ type tableServiceProcessorTransactionCommit struct {
 }
 
 func (p *tableServiceProcessorTransactionCommit) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err153 error
+	var _write_err184 error
 	args := TableServiceTransactionCommitArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -9142,21 +10908,21 @@ func (p *tableServiceProcessorTransactionCommit) Process(ctx context.Context, se
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc154 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing transactionCommit: "+err2.Error())
+			_exc185 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing transactionCommit: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "transactionCommit", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err153 = thrift.WrapTException(err2)
+				_write_err184 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc154.Write(ctx, oprot); _write_err153 == nil && err2 != nil {
-				_write_err153 = thrift.WrapTException(err2)
+			if err2 := _exc185.Write(ctx, oprot); _write_err184 == nil && err2 != nil {
+				_write_err184 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err153 == nil && err2 != nil {
-				_write_err153 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err184 == nil && err2 != nil {
+				_write_err184 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err153 == nil && err2 != nil {
-				_write_err153 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err184 == nil && err2 != nil {
+				_write_err184 = thrift.WrapTException(err2)
 			}
-			if _write_err153 != nil {
-				return false, thrift.WrapTException(_write_err153)
+			if _write_err184 != nil {
+				return false, thrift.WrapTException(_write_err184)
 			}
 			return true, err
 		}
@@ -9165,19 +10931,19 @@ func (p *tableServiceProcessorTransactionCommit) Process(ctx context.Context, se
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "transactionCommit", thrift.REPLY, seqId); err2 != nil {
-		_write_err153 = thrift.WrapTException(err2)
+		_write_err184 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err153 == nil && err2 != nil {
-		_write_err153 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err184 == nil && err2 != nil {
+		_write_err184 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err153 == nil && err2 != nil {
-		_write_err153 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err184 == nil && err2 != nil {
+		_write_err184 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err153 == nil && err2 != nil {
-		_write_err153 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err184 == nil && err2 != nil {
+		_write_err184 = thrift.WrapTException(err2)
 	}
-	if _write_err153 != nil {
-		return false, thrift.WrapTException(_write_err153)
+	if _write_err184 != nil {
+		return false, thrift.WrapTException(_write_err184)
 	}
 	return true, err
 }
@@ -9187,7 +10953,7 @@ type tableServiceProcessorGroupBatch struct {
 }
 
 func (p *tableServiceProcessorGroupBatch) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err155 error
+	var _write_err186 error
 	args := TableServiceGroupBatchArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -9237,21 +11003,21 @@ func (p *tableServiceProcessorGroupBatch) Process(ctx context.Context, seqId int
 			if errors.Is(err2, thrift.ErrAbandonRequest) {
 				return false, thrift.WrapTException(err2)
 			}
-			_exc156 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing groupBatch: "+err2.Error())
+			_exc187 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing groupBatch: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "groupBatch", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err155 = thrift.WrapTException(err2)
+				_write_err186 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc156.Write(ctx, oprot); _write_err155 == nil && err2 != nil {
-				_write_err155 = thrift.WrapTException(err2)
+			if err2 := _exc187.Write(ctx, oprot); _write_err186 == nil && err2 != nil {
+				_write_err186 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err155 == nil && err2 != nil {
-				_write_err155 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err186 == nil && err2 != nil {
+				_write_err186 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err155 == nil && err2 != nil {
-				_write_err155 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err186 == nil && err2 != nil {
+				_write_err186 = thrift.WrapTException(err2)
 			}
-			if _write_err155 != nil {
-				return false, thrift.WrapTException(_write_err155)
+			if _write_err186 != nil {
+				return false, thrift.WrapTException(_write_err186)
 			}
 			return true, err
 		}
@@ -9260,19 +11026,397 @@ func (p *tableServiceProcessorGroupBatch) Process(ctx context.Context, seqId int
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "groupBatch", thrift.REPLY, seqId); err2 != nil {
-		_write_err155 = thrift.WrapTException(err2)
+		_write_err186 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err155 == nil && err2 != nil {
-		_write_err155 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err186 == nil && err2 != nil {
+		_write_err186 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err155 == nil && err2 != nil {
-		_write_err155 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err186 == nil && err2 != nil {
+		_write_err186 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err155 == nil && err2 != nil {
-		_write_err155 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err186 == nil && err2 != nil {
+		_write_err186 = thrift.WrapTException(err2)
 	}
-	if _write_err155 != nil {
-		return false, thrift.WrapTException(_write_err155)
+	if _write_err186 != nil {
+		return false, thrift.WrapTException(_write_err186)
+	}
+	return true, err
+}
+
+type tableServiceProcessorSql struct {
+	handler TableService
+}
+
+func (p *tableServiceProcessorSql) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
+	var _write_err188 error
+	args := TableServiceSqlArgs{}
+	if err2 := args.Read(ctx, iprot); err2 != nil {
+		iprot.ReadMessageEnd(ctx)
+		x := thrift.NewTApplicationException(thrift.PROTOCOL_ERROR, err2.Error())
+		oprot.WriteMessageBegin(ctx, "sql", thrift.EXCEPTION, seqId)
+		x.Write(ctx, oprot)
+		oprot.WriteMessageEnd(ctx)
+		oprot.Flush(ctx)
+		return false, thrift.WrapTException(err2)
+	}
+	iprot.ReadMessageEnd(ctx)
+
+	tickerCancel := func() {}
+	// Start a goroutine to do server side connectivity check.
+	if thrift.ServerConnectivityCheckInterval > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		var tickerCtx context.Context
+		tickerCtx, tickerCancel = context.WithCancel(context.Background())
+		defer tickerCancel()
+		go func(ctx context.Context, cancel context.CancelFunc) {
+			ticker := time.NewTicker(thrift.ServerConnectivityCheckInterval)
+			defer ticker.Stop()
+			for {
+				select {
+				case <-ctx.Done():
+					return
+				case <-ticker.C:
+					if !iprot.Transport().IsOpen() {
+						cancel()
+						return
+					}
+				}
+			}
+		}(tickerCtx, cancel)
+	}
+
+	result := TableServiceSqlResult{}
+	if retval, err2 := p.handler.Sql(ctx, args.Request); err2 != nil {
+		tickerCancel()
+		err = thrift.WrapTException(err2)
+		switch v := err2.(type) {
+		case *ServiceException:
+			result.Failure = v
+		default:
+			if errors.Is(err2, thrift.ErrAbandonRequest) {
+				return false, thrift.WrapTException(err2)
+			}
+			_exc189 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing sql: "+err2.Error())
+			if err2 := oprot.WriteMessageBegin(ctx, "sql", thrift.EXCEPTION, seqId); err2 != nil {
+				_write_err188 = thrift.WrapTException(err2)
+			}
+			if err2 := _exc189.Write(ctx, oprot); _write_err188 == nil && err2 != nil {
+				_write_err188 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err188 == nil && err2 != nil {
+				_write_err188 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.Flush(ctx); _write_err188 == nil && err2 != nil {
+				_write_err188 = thrift.WrapTException(err2)
+			}
+			if _write_err188 != nil {
+				return false, thrift.WrapTException(_write_err188)
+			}
+			return true, err
+		}
+	} else {
+		result.Success = retval
+	}
+	tickerCancel()
+	if err2 := oprot.WriteMessageBegin(ctx, "sql", thrift.REPLY, seqId); err2 != nil {
+		_write_err188 = thrift.WrapTException(err2)
+	}
+	if err2 := result.Write(ctx, oprot); _write_err188 == nil && err2 != nil {
+		_write_err188 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err188 == nil && err2 != nil {
+		_write_err188 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.Flush(ctx); _write_err188 == nil && err2 != nil {
+		_write_err188 = thrift.WrapTException(err2)
+	}
+	if _write_err188 != nil {
+		return false, thrift.WrapTException(_write_err188)
+	}
+	return true, err
+}
+
+type tableServiceProcessorApplyChanges struct {
+	handler TableService
+}
+
+func (p *tableServiceProcessorApplyChanges) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
+	var _write_err190 error
+	args := TableServiceApplyChangesArgs{}
+	if err2 := args.Read(ctx, iprot); err2 != nil {
+		iprot.ReadMessageEnd(ctx)
+		x := thrift.NewTApplicationException(thrift.PROTOCOL_ERROR, err2.Error())
+		oprot.WriteMessageBegin(ctx, "applyChanges", thrift.EXCEPTION, seqId)
+		x.Write(ctx, oprot)
+		oprot.WriteMessageEnd(ctx)
+		oprot.Flush(ctx)
+		return false, thrift.WrapTException(err2)
+	}
+	iprot.ReadMessageEnd(ctx)
+
+	tickerCancel := func() {}
+	// Start a goroutine to do server side connectivity check.
+	if thrift.ServerConnectivityCheckInterval > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		var tickerCtx context.Context
+		tickerCtx, tickerCancel = context.WithCancel(context.Background())
+		defer tickerCancel()
+		go func(ctx context.Context, cancel context.CancelFunc) {
+			ticker := time.NewTicker(thrift.ServerConnectivityCheckInterval)
+			defer ticker.Stop()
+			for {
+				select {
+				case <-ctx.Done():
+					return
+				case <-ticker.C:
+					if !iprot.Transport().IsOpen() {
+						cancel()
+						return
+					}
+				}
+			}
+		}(tickerCtx, cancel)
+	}
+
+	result := TableServiceApplyChangesResult{}
+	if retval, err2 := p.handler.ApplyChanges(ctx, args.TableName, args.Changes); err2 != nil {
+		tickerCancel()
+		err = thrift.WrapTException(err2)
+		switch v := err2.(type) {
+		case *ServiceException:
+			result.Failure = v
+		default:
+			if errors.Is(err2, thrift.ErrAbandonRequest) {
+				return false, thrift.WrapTException(err2)
+			}
+			_exc191 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing applyChanges: "+err2.Error())
+			if err2 := oprot.WriteMessageBegin(ctx, "applyChanges", thrift.EXCEPTION, seqId); err2 != nil {
+				_write_err190 = thrift.WrapTException(err2)
+			}
+			if err2 := _exc191.Write(ctx, oprot); _write_err190 == nil && err2 != nil {
+				_write_err190 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err190 == nil && err2 != nil {
+				_write_err190 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.Flush(ctx); _write_err190 == nil && err2 != nil {
+				_write_err190 = thrift.WrapTException(err2)
+			}
+			if _write_err190 != nil {
+				return false, thrift.WrapTException(_write_err190)
+			}
+			return true, err
+		}
+	} else {
+		result.Success = retval
+	}
+	tickerCancel()
+	if err2 := oprot.WriteMessageBegin(ctx, "applyChanges", thrift.REPLY, seqId); err2 != nil {
+		_write_err190 = thrift.WrapTException(err2)
+	}
+	if err2 := result.Write(ctx, oprot); _write_err190 == nil && err2 != nil {
+		_write_err190 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err190 == nil && err2 != nil {
+		_write_err190 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.Flush(ctx); _write_err190 == nil && err2 != nil {
+		_write_err190 = thrift.WrapTException(err2)
+	}
+	if _write_err190 != nil {
+		return false, thrift.WrapTException(_write_err190)
+	}
+	return true, err
+}
+
+type tableServiceProcessorOpenView struct {
+	handler TableService
+}
+
+func (p *tableServiceProcessorOpenView) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
+	var _write_err192 error
+	args := TableServiceOpenViewArgs{}
+	if err2 := args.Read(ctx, iprot); err2 != nil {
+		iprot.ReadMessageEnd(ctx)
+		x := thrift.NewTApplicationException(thrift.PROTOCOL_ERROR, err2.Error())
+		oprot.WriteMessageBegin(ctx, "openView", thrift.EXCEPTION, seqId)
+		x.Write(ctx, oprot)
+		oprot.WriteMessageEnd(ctx)
+		oprot.Flush(ctx)
+		return false, thrift.WrapTException(err2)
+	}
+	iprot.ReadMessageEnd(ctx)
+
+	tickerCancel := func() {}
+	// Start a goroutine to do server side connectivity check.
+	if thrift.ServerConnectivityCheckInterval > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		var tickerCtx context.Context
+		tickerCtx, tickerCancel = context.WithCancel(context.Background())
+		defer tickerCancel()
+		go func(ctx context.Context, cancel context.CancelFunc) {
+			ticker := time.NewTicker(thrift.ServerConnectivityCheckInterval)
+			defer ticker.Stop()
+			for {
+				select {
+				case <-ctx.Done():
+					return
+				case <-ticker.C:
+					if !iprot.Transport().IsOpen() {
+						cancel()
+						return
+					}
+				}
+			}
+		}(tickerCtx, cancel)
+	}
+
+	result := TableServiceOpenViewResult{}
+	if retval, err2 := p.handler.OpenView(ctx, args.TableName); err2 != nil {
+		tickerCancel()
+		err = thrift.WrapTException(err2)
+		switch v := err2.(type) {
+		case *ServiceException:
+			result.Failure = v
+		default:
+			if errors.Is(err2, thrift.ErrAbandonRequest) {
+				return false, thrift.WrapTException(err2)
+			}
+			_exc193 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing openView: "+err2.Error())
+			if err2 := oprot.WriteMessageBegin(ctx, "openView", thrift.EXCEPTION, seqId); err2 != nil {
+				_write_err192 = thrift.WrapTException(err2)
+			}
+			if err2 := _exc193.Write(ctx, oprot); _write_err192 == nil && err2 != nil {
+				_write_err192 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err192 == nil && err2 != nil {
+				_write_err192 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.Flush(ctx); _write_err192 == nil && err2 != nil {
+				_write_err192 = thrift.WrapTException(err2)
+			}
+			if _write_err192 != nil {
+				return false, thrift.WrapTException(_write_err192)
+			}
+			return true, err
+		}
+	} else {
+		result.Success = &retval
+	}
+	tickerCancel()
+	if err2 := oprot.WriteMessageBegin(ctx, "openView", thrift.REPLY, seqId); err2 != nil {
+		_write_err192 = thrift.WrapTException(err2)
+	}
+	if err2 := result.Write(ctx, oprot); _write_err192 == nil && err2 != nil {
+		_write_err192 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err192 == nil && err2 != nil {
+		_write_err192 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.Flush(ctx); _write_err192 == nil && err2 != nil {
+		_write_err192 = thrift.WrapTException(err2)
+	}
+	if _write_err192 != nil {
+		return false, thrift.WrapTException(_write_err192)
+	}
+	return true, err
+}
+
+type tableServiceProcessorCloseView struct {
+	handler TableService
+}
+
+func (p *tableServiceProcessorCloseView) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
+	var _write_err194 error
+	args := TableServiceCloseViewArgs{}
+	if err2 := args.Read(ctx, iprot); err2 != nil {
+		iprot.ReadMessageEnd(ctx)
+		x := thrift.NewTApplicationException(thrift.PROTOCOL_ERROR, err2.Error())
+		oprot.WriteMessageBegin(ctx, "closeView", thrift.EXCEPTION, seqId)
+		x.Write(ctx, oprot)
+		oprot.WriteMessageEnd(ctx)
+		oprot.Flush(ctx)
+		return false, thrift.WrapTException(err2)
+	}
+	iprot.ReadMessageEnd(ctx)
+
+	tickerCancel := func() {}
+	// Start a goroutine to do server side connectivity check.
+	if thrift.ServerConnectivityCheckInterval > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		var tickerCtx context.Context
+		tickerCtx, tickerCancel = context.WithCancel(context.Background())
+		defer tickerCancel()
+		go func(ctx context.Context, cancel context.CancelFunc) {
+			ticker := time.NewTicker(thrift.ServerConnectivityCheckInterval)
+			defer ticker.Stop()
+			for {
+				select {
+				case <-ctx.Done():
+					return
+				case <-ticker.C:
+					if !iprot.Transport().IsOpen() {
+						cancel()
+						return
+					}
+				}
+			}
+		}(tickerCtx, cancel)
+	}
+
+	result := TableServiceCloseViewResult{}
+	if err2 := p.handler.CloseView(ctx, args.TableName, args.View); err2 != nil {
+		tickerCancel()
+		err = thrift.WrapTException(err2)
+		switch v := err2.(type) {
+		case *ServiceException:
+			result.Failure = v
+		default:
+			if errors.Is(err2, thrift.ErrAbandonRequest) {
+				return false, thrift.WrapTException(err2)
+			}
+			_exc195 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing closeView: "+err2.Error())
+			if err2 := oprot.WriteMessageBegin(ctx, "closeView", thrift.EXCEPTION, seqId); err2 != nil {
+				_write_err194 = thrift.WrapTException(err2)
+			}
+			if err2 := _exc195.Write(ctx, oprot); _write_err194 == nil && err2 != nil {
+				_write_err194 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err194 == nil && err2 != nil {
+				_write_err194 = thrift.WrapTException(err2)
+			}
+			if err2 := oprot.Flush(ctx); _write_err194 == nil && err2 != nil {
+				_write_err194 = thrift.WrapTException(err2)
+			}
+			if _write_err194 != nil {
+				return false, thrift.WrapTException(_write_err194)
+			}
+			return true, err
+		}
+	}
+	tickerCancel()
+	if err2 := oprot.WriteMessageBegin(ctx, "closeView", thrift.REPLY, seqId); err2 != nil {
+		_write_err194 = thrift.WrapTException(err2)
+	}
+	if err2 := result.Write(ctx, oprot); _write_err194 == nil && err2 != nil {
+		_write_err194 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err194 == nil && err2 != nil {
+		_write_err194 = thrift.WrapTException(err2)
+	}
+	if err2 := oprot.Flush(ctx); _write_err194 == nil && err2 != nil {
+		_write_err194 = thrift.WrapTException(err2)
+	}
+	if _write_err194 != nil {
+		return false, thrift.WrapTException(_write_err194)
 	}
 	return true, err
 }
@@ -10407,11 +12551,11 @@ func (p *TableServiceRealRemoveArgs) ReadField1(ctx context.Context, iprot thrif
 	tSlice := make([]*RemoveRequest, 0, size)
 	p.RequestList = tSlice
 	for i := 0; i < size; i++ {
-		_elem157 := &RemoveRequest{}
-		if err := _elem157.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem157), err)
+		_elem196 := &RemoveRequest{}
+		if err := _elem196.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem196), err)
 		}
-		p.RequestList = append(p.RequestList, _elem157)
+		p.RequestList = append(p.RequestList, _elem196)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -10556,11 +12700,11 @@ func (p *TableServiceRealRemoveResult) ReadField0(ctx context.Context, iprot thr
 	tSlice := make([]*RemoveResult_, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		_elem158 := &RemoveResult_{}
-		if err := _elem158.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem158), err)
+		_elem197 := &RemoveResult_{}
+		if err := _elem197.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem197), err)
 		}
-		p.Success = append(p.Success, _elem158)
+		p.Success = append(p.Success, _elem197)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -13635,4 +15779,1099 @@ func (p *TableServiceGroupBatchResult) String() string {
 		return "<nil>"
 	}
 	return fmt.Sprintf("TableServiceGroupBatchResult(%+v)", *p)
+}
+
+// Attributes:
+//   - Request
+type TableServiceSqlArgs struct {
+	Request *SqlRequest `thrift:"request,1" db:"request" json:"request"`
+}
+
+func NewTableServiceSqlArgs() *TableServiceSqlArgs {
+	return &TableServiceSqlArgs{}
+}
+
+var TableServiceSqlArgs_Request_DEFAULT *SqlRequest
+
+func (p *TableServiceSqlArgs) GetRequest() *SqlRequest {
+	if !p.IsSetRequest() {
+		return TableServiceSqlArgs_Request_DEFAULT
+	}
+	return p.Request
+}
+func (p *TableServiceSqlArgs) IsSetRequest() bool {
+	return p.Request != nil
+}
+
+func (p *TableServiceSqlArgs) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.STRUCT {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *TableServiceSqlArgs) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	p.Request = &SqlRequest{}
+	if err := p.Request.Read(ctx, iprot); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.Request), err)
+	}
+	return nil
+}
+
+func (p *TableServiceSqlArgs) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "sql_args"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *TableServiceSqlArgs) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "request", thrift.STRUCT, 1); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:request: ", p), err)
+	}
+	if err := p.Request.Write(ctx, oprot); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", p.Request), err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 1:request: ", p), err)
+	}
+	return err
+}
+
+func (p *TableServiceSqlArgs) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("TableServiceSqlArgs(%+v)", *p)
+}
+
+// Attributes:
+//   - Success
+//   - Failure
+type TableServiceSqlResult struct {
+	Success *SqlResult_       `thrift:"success,0" db:"success" json:"success,omitempty"`
+	Failure *ServiceException `thrift:"failure,1" db:"failure" json:"failure,omitempty"`
+}
+
+func NewTableServiceSqlResult() *TableServiceSqlResult {
+	return &TableServiceSqlResult{}
+}
+
+var TableServiceSqlResult_Success_DEFAULT *SqlResult_
+
+func (p *TableServiceSqlResult) GetSuccess() *SqlResult_ {
+	if !p.IsSetSuccess() {
+		return TableServiceSqlResult_Success_DEFAULT
+	}
+	return p.Success
+}
+
+var TableServiceSqlResult_Failure_DEFAULT *ServiceException
+
+func (p *TableServiceSqlResult) GetFailure() *ServiceException {
+	if !p.IsSetFailure() {
+		return TableServiceSqlResult_Failure_DEFAULT
+	}
+	return p.Failure
+}
+func (p *TableServiceSqlResult) IsSetSuccess() bool {
+	return p.Success != nil
+}
+
+func (p *TableServiceSqlResult) IsSetFailure() bool {
+	return p.Failure != nil
+}
+
+func (p *TableServiceSqlResult) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 0:
+			if fieldTypeId == thrift.STRUCT {
+				if err := p.ReadField0(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 1:
+			if fieldTypeId == thrift.STRUCT {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *TableServiceSqlResult) ReadField0(ctx context.Context, iprot thrift.TProtocol) error {
+	p.Success = &SqlResult_{}
+	if err := p.Success.Read(ctx, iprot); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.Success), err)
+	}
+	return nil
+}
+
+func (p *TableServiceSqlResult) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	p.Failure = &ServiceException{}
+	if err := p.Failure.Read(ctx, iprot); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.Failure), err)
+	}
+	return nil
+}
+
+func (p *TableServiceSqlResult) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "sql_result"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField0(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *TableServiceSqlResult) writeField0(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetSuccess() {
+		if err := oprot.WriteFieldBegin(ctx, "success", thrift.STRUCT, 0); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 0:success: ", p), err)
+		}
+		if err := p.Success.Write(ctx, oprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", p.Success), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 0:success: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *TableServiceSqlResult) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetFailure() {
+		if err := oprot.WriteFieldBegin(ctx, "failure", thrift.STRUCT, 1); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:failure: ", p), err)
+		}
+		if err := p.Failure.Write(ctx, oprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", p.Failure), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 1:failure: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *TableServiceSqlResult) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("TableServiceSqlResult(%+v)", *p)
+}
+
+// Attributes:
+//   - TableName
+//   - Changes
+type TableServiceApplyChangesArgs struct {
+	TableName string          `thrift:"tableName,1" db:"tableName" json:"tableName"`
+	Changes   []*SourceChange `thrift:"changes,2" db:"changes" json:"changes"`
+}
+
+func NewTableServiceApplyChangesArgs() *TableServiceApplyChangesArgs {
+	return &TableServiceApplyChangesArgs{}
+}
+
+func (p *TableServiceApplyChangesArgs) GetTableName() string {
+	return p.TableName
+}
+
+func (p *TableServiceApplyChangesArgs) GetChanges() []*SourceChange {
+	return p.Changes
+}
+func (p *TableServiceApplyChangesArgs) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 2:
+			if fieldTypeId == thrift.LIST {
+				if err := p.ReadField2(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *TableServiceApplyChangesArgs) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 1: ", err)
+	} else {
+		p.TableName = v
+	}
+	return nil
+}
+
+func (p *TableServiceApplyChangesArgs) ReadField2(ctx context.Context, iprot thrift.TProtocol) error {
+	_, size, err := iprot.ReadListBegin(ctx)
+	if err != nil {
+		return thrift.PrependError("error reading list begin: ", err)
+	}
+	tSlice := make([]*SourceChange, 0, size)
+	p.Changes = tSlice
+	for i := 0; i < size; i++ {
+		_elem198 := &SourceChange{}
+		if err := _elem198.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem198), err)
+		}
+		p.Changes = append(p.Changes, _elem198)
+	}
+	if err := iprot.ReadListEnd(ctx); err != nil {
+		return thrift.PrependError("error reading list end: ", err)
+	}
+	return nil
+}
+
+func (p *TableServiceApplyChangesArgs) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "applyChanges_args"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField2(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *TableServiceApplyChangesArgs) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "tableName", thrift.STRING, 1); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:tableName: ", p), err)
+	}
+	if err := oprot.WriteString(ctx, string(p.TableName)); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T.tableName (1) field write error: ", p), err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 1:tableName: ", p), err)
+	}
+	return err
+}
+
+func (p *TableServiceApplyChangesArgs) writeField2(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "changes", thrift.LIST, 2); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 2:changes: ", p), err)
+	}
+	if err := oprot.WriteListBegin(ctx, thrift.STRUCT, len(p.Changes)); err != nil {
+		return thrift.PrependError("error writing list begin: ", err)
+	}
+	for _, v := range p.Changes {
+		if err := v.Write(ctx, oprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", v), err)
+		}
+	}
+	if err := oprot.WriteListEnd(ctx); err != nil {
+		return thrift.PrependError("error writing list end: ", err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 2:changes: ", p), err)
+	}
+	return err
+}
+
+func (p *TableServiceApplyChangesArgs) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("TableServiceApplyChangesArgs(%+v)", *p)
+}
+
+// Attributes:
+//   - Success
+//   - Failure
+type TableServiceApplyChangesResult struct {
+	Success *ApplyResult_     `thrift:"success,0" db:"success" json:"success,omitempty"`
+	Failure *ServiceException `thrift:"failure,1" db:"failure" json:"failure,omitempty"`
+}
+
+func NewTableServiceApplyChangesResult() *TableServiceApplyChangesResult {
+	return &TableServiceApplyChangesResult{}
+}
+
+var TableServiceApplyChangesResult_Success_DEFAULT *ApplyResult_
+
+func (p *TableServiceApplyChangesResult) GetSuccess() *ApplyResult_ {
+	if !p.IsSetSuccess() {
+		return TableServiceApplyChangesResult_Success_DEFAULT
+	}
+	return p.Success
+}
+
+var TableServiceApplyChangesResult_Failure_DEFAULT *ServiceException
+
+func (p *TableServiceApplyChangesResult) GetFailure() *ServiceException {
+	if !p.IsSetFailure() {
+		return TableServiceApplyChangesResult_Failure_DEFAULT
+	}
+	return p.Failure
+}
+func (p *TableServiceApplyChangesResult) IsSetSuccess() bool {
+	return p.Success != nil
+}
+
+func (p *TableServiceApplyChangesResult) IsSetFailure() bool {
+	return p.Failure != nil
+}
+
+func (p *TableServiceApplyChangesResult) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 0:
+			if fieldTypeId == thrift.STRUCT {
+				if err := p.ReadField0(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 1:
+			if fieldTypeId == thrift.STRUCT {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *TableServiceApplyChangesResult) ReadField0(ctx context.Context, iprot thrift.TProtocol) error {
+	p.Success = &ApplyResult_{}
+	if err := p.Success.Read(ctx, iprot); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.Success), err)
+	}
+	return nil
+}
+
+func (p *TableServiceApplyChangesResult) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	p.Failure = &ServiceException{}
+	if err := p.Failure.Read(ctx, iprot); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.Failure), err)
+	}
+	return nil
+}
+
+func (p *TableServiceApplyChangesResult) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "applyChanges_result"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField0(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *TableServiceApplyChangesResult) writeField0(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetSuccess() {
+		if err := oprot.WriteFieldBegin(ctx, "success", thrift.STRUCT, 0); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 0:success: ", p), err)
+		}
+		if err := p.Success.Write(ctx, oprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", p.Success), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 0:success: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *TableServiceApplyChangesResult) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetFailure() {
+		if err := oprot.WriteFieldBegin(ctx, "failure", thrift.STRUCT, 1); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:failure: ", p), err)
+		}
+		if err := p.Failure.Write(ctx, oprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", p.Failure), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 1:failure: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *TableServiceApplyChangesResult) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("TableServiceApplyChangesResult(%+v)", *p)
+}
+
+// Attributes:
+//   - TableName
+type TableServiceOpenViewArgs struct {
+	TableName string `thrift:"tableName,1" db:"tableName" json:"tableName"`
+}
+
+func NewTableServiceOpenViewArgs() *TableServiceOpenViewArgs {
+	return &TableServiceOpenViewArgs{}
+}
+
+func (p *TableServiceOpenViewArgs) GetTableName() string {
+	return p.TableName
+}
+func (p *TableServiceOpenViewArgs) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *TableServiceOpenViewArgs) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 1: ", err)
+	} else {
+		p.TableName = v
+	}
+	return nil
+}
+
+func (p *TableServiceOpenViewArgs) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "openView_args"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *TableServiceOpenViewArgs) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "tableName", thrift.STRING, 1); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:tableName: ", p), err)
+	}
+	if err := oprot.WriteString(ctx, string(p.TableName)); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T.tableName (1) field write error: ", p), err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 1:tableName: ", p), err)
+	}
+	return err
+}
+
+func (p *TableServiceOpenViewArgs) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("TableServiceOpenViewArgs(%+v)", *p)
+}
+
+// Attributes:
+//   - Success
+//   - Failure
+type TableServiceOpenViewResult struct {
+	Success *int64            `thrift:"success,0" db:"success" json:"success,omitempty"`
+	Failure *ServiceException `thrift:"failure,1" db:"failure" json:"failure,omitempty"`
+}
+
+func NewTableServiceOpenViewResult() *TableServiceOpenViewResult {
+	return &TableServiceOpenViewResult{}
+}
+
+var TableServiceOpenViewResult_Success_DEFAULT int64
+
+func (p *TableServiceOpenViewResult) GetSuccess() int64 {
+	if !p.IsSetSuccess() {
+		return TableServiceOpenViewResult_Success_DEFAULT
+	}
+	return *p.Success
+}
+
+var TableServiceOpenViewResult_Failure_DEFAULT *ServiceException
+
+func (p *TableServiceOpenViewResult) GetFailure() *ServiceException {
+	if !p.IsSetFailure() {
+		return TableServiceOpenViewResult_Failure_DEFAULT
+	}
+	return p.Failure
+}
+func (p *TableServiceOpenViewResult) IsSetSuccess() bool {
+	return p.Success != nil
+}
+
+func (p *TableServiceOpenViewResult) IsSetFailure() bool {
+	return p.Failure != nil
+}
+
+func (p *TableServiceOpenViewResult) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 0:
+			if fieldTypeId == thrift.I64 {
+				if err := p.ReadField0(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 1:
+			if fieldTypeId == thrift.STRUCT {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *TableServiceOpenViewResult) ReadField0(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI64(ctx); err != nil {
+		return thrift.PrependError("error reading field 0: ", err)
+	} else {
+		p.Success = &v
+	}
+	return nil
+}
+
+func (p *TableServiceOpenViewResult) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	p.Failure = &ServiceException{}
+	if err := p.Failure.Read(ctx, iprot); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.Failure), err)
+	}
+	return nil
+}
+
+func (p *TableServiceOpenViewResult) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "openView_result"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField0(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *TableServiceOpenViewResult) writeField0(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetSuccess() {
+		if err := oprot.WriteFieldBegin(ctx, "success", thrift.I64, 0); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 0:success: ", p), err)
+		}
+		if err := oprot.WriteI64(ctx, int64(*p.Success)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T.success (0) field write error: ", p), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 0:success: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *TableServiceOpenViewResult) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetFailure() {
+		if err := oprot.WriteFieldBegin(ctx, "failure", thrift.STRUCT, 1); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:failure: ", p), err)
+		}
+		if err := p.Failure.Write(ctx, oprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", p.Failure), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 1:failure: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *TableServiceOpenViewResult) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("TableServiceOpenViewResult(%+v)", *p)
+}
+
+// Attributes:
+//   - TableName
+//   - View
+type TableServiceCloseViewArgs struct {
+	TableName string `thrift:"tableName,1" db:"tableName" json:"tableName"`
+	View      int64  `thrift:"view,2" db:"view" json:"view"`
+}
+
+func NewTableServiceCloseViewArgs() *TableServiceCloseViewArgs {
+	return &TableServiceCloseViewArgs{}
+}
+
+func (p *TableServiceCloseViewArgs) GetTableName() string {
+	return p.TableName
+}
+
+func (p *TableServiceCloseViewArgs) GetView() int64 {
+	return p.View
+}
+func (p *TableServiceCloseViewArgs) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.STRING {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		case 2:
+			if fieldTypeId == thrift.I64 {
+				if err := p.ReadField2(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *TableServiceCloseViewArgs) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadString(ctx); err != nil {
+		return thrift.PrependError("error reading field 1: ", err)
+	} else {
+		p.TableName = v
+	}
+	return nil
+}
+
+func (p *TableServiceCloseViewArgs) ReadField2(ctx context.Context, iprot thrift.TProtocol) error {
+	if v, err := iprot.ReadI64(ctx); err != nil {
+		return thrift.PrependError("error reading field 2: ", err)
+	} else {
+		p.View = v
+	}
+	return nil
+}
+
+func (p *TableServiceCloseViewArgs) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "closeView_args"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField2(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *TableServiceCloseViewArgs) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "tableName", thrift.STRING, 1); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:tableName: ", p), err)
+	}
+	if err := oprot.WriteString(ctx, string(p.TableName)); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T.tableName (1) field write error: ", p), err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 1:tableName: ", p), err)
+	}
+	return err
+}
+
+func (p *TableServiceCloseViewArgs) writeField2(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "view", thrift.I64, 2); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 2:view: ", p), err)
+	}
+	if err := oprot.WriteI64(ctx, int64(p.View)); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T.view (2) field write error: ", p), err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 2:view: ", p), err)
+	}
+	return err
+}
+
+func (p *TableServiceCloseViewArgs) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("TableServiceCloseViewArgs(%+v)", *p)
+}
+
+// Attributes:
+//   - Failure
+type TableServiceCloseViewResult struct {
+	Failure *ServiceException `thrift:"failure,1" db:"failure" json:"failure,omitempty"`
+}
+
+func NewTableServiceCloseViewResult() *TableServiceCloseViewResult {
+	return &TableServiceCloseViewResult{}
+}
+
+var TableServiceCloseViewResult_Failure_DEFAULT *ServiceException
+
+func (p *TableServiceCloseViewResult) GetFailure() *ServiceException {
+	if !p.IsSetFailure() {
+		return TableServiceCloseViewResult_Failure_DEFAULT
+	}
+	return p.Failure
+}
+func (p *TableServiceCloseViewResult) IsSetFailure() bool {
+	return p.Failure != nil
+}
+
+func (p *TableServiceCloseViewResult) Read(ctx context.Context, iprot thrift.TProtocol) error {
+	if _, err := iprot.ReadStructBegin(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read error: ", p), err)
+	}
+
+	for {
+		_, fieldTypeId, fieldId, err := iprot.ReadFieldBegin(ctx)
+		if err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T field %d read error: ", p, fieldId), err)
+		}
+		if fieldTypeId == thrift.STOP {
+			break
+		}
+		switch fieldId {
+		case 1:
+			if fieldTypeId == thrift.STRUCT {
+				if err := p.ReadField1(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
+		default:
+			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+				return err
+			}
+		}
+		if err := iprot.ReadFieldEnd(ctx); err != nil {
+			return err
+		}
+	}
+	if err := iprot.ReadStructEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T read struct end error: ", p), err)
+	}
+	return nil
+}
+
+func (p *TableServiceCloseViewResult) ReadField1(ctx context.Context, iprot thrift.TProtocol) error {
+	p.Failure = &ServiceException{}
+	if err := p.Failure.Read(ctx, iprot); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", p.Failure), err)
+	}
+	return nil
+}
+
+func (p *TableServiceCloseViewResult) Write(ctx context.Context, oprot thrift.TProtocol) error {
+	if err := oprot.WriteStructBegin(ctx, "closeView_result"); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
+	}
+	if p != nil {
+		if err := p.writeField1(ctx, oprot); err != nil {
+			return err
+		}
+	}
+	if err := oprot.WriteFieldStop(ctx); err != nil {
+		return thrift.PrependError("write field stop error: ", err)
+	}
+	if err := oprot.WriteStructEnd(ctx); err != nil {
+		return thrift.PrependError("write struct stop error: ", err)
+	}
+	return nil
+}
+
+func (p *TableServiceCloseViewResult) writeField1(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if p.IsSetFailure() {
+		if err := oprot.WriteFieldBegin(ctx, "failure", thrift.STRUCT, 1); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field begin error 1:failure: ", p), err)
+		}
+		if err := p.Failure.Write(ctx, oprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error writing struct: ", p.Failure), err)
+		}
+		if err := oprot.WriteFieldEnd(ctx); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T write field end error 1:failure: ", p), err)
+		}
+	}
+	return err
+}
+
+func (p *TableServiceCloseViewResult) String() string {
+	if p == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("TableServiceCloseViewResult(%+v)", *p)
 }

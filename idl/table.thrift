@@ -242,11 +242,81 @@ struct Transaction {
   1: i64 startTs
 }
 
+/** An addition: one SELECT, or its EXPLAIN. */
+struct SqlRequest {
+  1: optional string statement
+  /** The values of those that are written as :name. */
+  2: optional map<string, Datum> parameters
+  /** Reads whole tables, to check an answer. */
+  3: optional bool noPushDown
+}
+
+/** The answer to a SqlRequest. */
+struct SqlResult {
+  /** Their names are distinct. */
+  1: optional list<string> columns
+  /** Each has the columns that are not NULL. */
+  2: optional list<map<string, Datum>> rows
+  3: optional i64 recordsRead
+}
+
+/** Where a change stands among those of its source. docs/ingest.md says how two are compared. */
+struct SourcePosition {
+  /** The source's own order, as up to 64 bytes that sort. */
+  1: optional binary order
+  /** Unix milliseconds, by the source's clock. */
+  2: optional i64 time
+  /** Names the partition or file that has brought the change. */
+  3: optional i64 feed
+  /** The number of its message there, and its own within the message. */
+  4: optional i64 offset
+  5: optional i32 part
+}
+
+/** What a SourceChange does. */
+enum SourceAction {
+  /** Writes and clears attributes, and creates the record if need be. */
+  WRITE = 1
+  /** The same, but only if the record exists. */
+  AMEND = 2
+  DELETE = 3
+}
+
+/** An addition: a change that another database has made. */
+struct SourceChange {
+  1: optional SourceAction action
+  /** The key, and the attributes to write. */
+  2: optional map<string, Datum> record
+  3: optional list<string> cleared
+  /** Absent is before all others. */
+  4: optional SourcePosition position
+}
+
+/** What became of a SourceChange. */
+enum SourceOutcome {
+  APPLIED = 1
+  /** The record has had this change, or a later one. */
+  SUPERSEDED = 2
+  /** An AMEND has found no record. */
+  MISSING = 3
+}
+
+/** The answer to applyChanges. */
+struct ApplyResult {
+  /** Those of the leading changes that the quota had room for. */
+  1: optional list<SourceOutcome> outcomes
+  /** If some are left, the milliseconds after which the quota will have room. */
+  2: optional i32 retryAfterMs
+}
+
 // The INT32 attribute in which a scan action reports its matches.
 const string SCAN_COUNT = "count"
 
 // An addition: the INT64 entry of a scan's startKey that names the snapshot to read. It is a transaction's startTs.
 const string SCAN_SNAPSHOT = "$snapshot"
+
+// An addition: the INT64 entry of a scan's startKey that names the view to read. It comes from openView.
+const string SCAN_VIEW = "$view"
 
 // Additions: the details of a RESOURCE_UNAVAILABLE that another transaction has caused, and of one for a snapshot that is gone.
 const string WRITE_CONFLICT = "write conflict"
@@ -299,4 +369,17 @@ service TableService extends base.BaseService {
    * nothing is written, and each put or remove reports whether its own condition held.
    */
   BatchResult groupBatch(1: BatchRequest request) throws (1: base.ServiceException failure)
+
+  /** An addition. */
+  SqlResult sql(1: SqlRequest request) throws (1: base.ServiceException failure)
+
+  /** An addition: up to 1,000 changes, each unless it is superseded. Not atomic, and safe to repeat. */
+  ApplyResult applyChanges(1: string tableName, 2: list<SourceChange> changes)
+      throws (1: base.ServiceException failure)
+
+  /** An addition: keeps the records of a table without transactions as they are now, for scans. */
+  i64 openView(1: string tableName) throws (1: base.ServiceException failure)
+
+  /** An addition. A view that is not scanned for an hour is closed anyway. */
+  void closeView(1: string tableName, 2: i64 view) throws (1: base.ServiceException failure)
 }

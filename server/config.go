@@ -32,6 +32,8 @@ type Config struct {
 	// Backups says how they are written, and S3, if its Endpoint is set, lets them be kept there.
 	Backups Backups
 	S3      S3
+	// SQL limits queries.
+	SQL SQL
 	// TLS, if its files are set, makes the server speak HTTPS and nothing else.
 	TLS TLS
 	// RootKey may do anything. It is required.
@@ -115,6 +117,16 @@ type Backups struct {
 	Day time.Duration
 }
 
+// SQL has the limits of queries on one server.
+type SQL struct {
+	// Timeout is the longest that one may take. The default is a minute.
+	Timeout time.Duration
+	// MemoryBytes is the most that one may use. The default is 256 MiB; it can be from 16 to 2048.
+	MemoryBytes int64
+	// Concurrency is how many may run at once, of which half may be one organisation's. The default is 8.
+	Concurrency int
+}
+
 // S3 says how to reach the service behind s3:// addresses. No other host or source of credentials is ever tried.
 type S3 struct {
 	// Endpoint is a URL without a path.
@@ -147,10 +159,12 @@ func (c Config) Validate() error {
 		return errors.New("HBase settings are given without its ZooKeeper hosts")
 	case !onHBase && c.ZooKeeper != ZooKeeper{}:
 		return errors.New("the ZooKeeper settings apply only with HBase")
-	case c.CacheBytes < 0 || c.MaxCalls < 0 || c.Backups.FileBytes < 0 || min(c.Backups.Day, c.RequestTimeout, c.ShutdownTimeout, c.Drain, c.QuotaInterval, c.SnapshotLife, c.SystemSnapshotInterval) < 0:
+	case c.CacheBytes < 0 || c.MaxCalls < 0 || c.SQL.Concurrency < 0 || c.Backups.FileBytes < 0 || min(c.SQL.Timeout, c.Backups.Day, c.RequestTimeout, c.ShutdownTimeout, c.Drain, c.QuotaInterval, c.SnapshotLife, c.SystemSnapshotInterval) < 0:
 		return errors.New("sizes, limits and durations cannot be negative")
 	case c.TLS != TLS{} && (c.TLS.CertFile == "" || c.TLS.KeyFile == ""):
 		return errors.New("TLS needs both a certificate and its key")
+	case c.SQL.MemoryBytes != 0 && (c.SQL.MemoryBytes < 16<<20 || c.SQL.MemoryBytes > 2<<30):
+		return errors.New("the memory of a query must be from 16 to 2048 MiB")
 	case c.Backups.FileBytes > backup.MaxFileBytes/2:
 		return fmt.Errorf("a backup's files can hold at most %d MiB", backup.MaxFileBytes/2>>20)
 	}
@@ -194,6 +208,7 @@ func (c Config) withDefaults() Config {
 	c.SnapshotLife = cmp.Or(c.SnapshotLife, 5*time.Minute)
 	c.SystemSnapshotInterval = cmp.Or(c.SystemSnapshotInterval, 24*time.Hour)
 	c.Backups.FileBytes, c.Backups.Day = cmp.Or(c.Backups.FileBytes, 16<<20), cmp.Or(c.Backups.Day, 24*time.Hour)
+	c.SQL = SQL{cmp.Or(c.SQL.Timeout, time.Minute), cmp.Or(c.SQL.MemoryBytes, 256<<20), cmp.Or(c.SQL.Concurrency, 8)}
 	c.RequestTimeout = cmp.Or(c.RequestTimeout, 8*time.Second)
 	c.ShutdownTimeout = cmp.Or(c.ShutdownTimeout, 30*time.Second)
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))

@@ -16,6 +16,7 @@ import (
 	"sds/internal/engine/pebble"
 	"sds/internal/gate"
 	"sds/internal/place"
+	"sds/internal/query"
 	"sds/internal/records"
 	"sds/internal/standby"
 	"sds/internal/throttle"
@@ -29,6 +30,7 @@ type core struct {
 	accounts    *accounts.Accounts
 	throttle    *throttle.Throttle
 	gate        *gate.Gate
+	queries     *query.Runner
 	store       *records.Store
 	standby     standby.Standby
 	places      *place.Places
@@ -82,6 +84,7 @@ func (c *core) start(config Config, url string) {
 	c.throttle = throttle.Start(c.coordinator, c.catalog, url)
 	c.gate = gate.New(c.catalog, c.accounts, c.store, c.throttle)
 	c.gate.Kafka, c.gate.Places = config.Kafka.Brokers != "", c.places
+	c.queries = query.NewRunner(config.SQL.Concurrency, config.SQL.MemoryBytes)
 	c.standby = standby.Standby{HBase: c.standby.HBase, Catalog: c.catalog, Txns: c.store.Transactions(), Coordinator: c.coordinator, Logger: config.Logger, SnapshotLife: config.SnapshotLife}
 	c.workers = &workers{core: c, config: config}
 	c.closers = append(c.closers, c.throttle.Close, c.workers.followRole(c.firstRole))

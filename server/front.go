@@ -97,6 +97,8 @@ func (f *front) deadline(r *http.Request, traits api.Traits) (context.Context, c
 	limit := f.config.RequestTimeout
 	if traits.Has(api.Slow) {
 		limit = max(limit, slowCallTimeout)
+	} else if traits.Has(api.Queries) {
+		limit = f.config.SQL.Timeout
 	}
 	if header := r.Header[idl.HK_REQUEST_TIMEOUT]; header != nil {
 		if ms, err := strconv.ParseInt(header[0], 10, 32); err == nil && ms > 0 {

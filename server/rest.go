@@ -62,15 +62,21 @@ func (f *front) signedRoute(route rest.Route, traits api.Traits) http.HandlerFun
 	if traits |= api.Manages; route.Verb != http.MethodGet {
 		traits |= api.Changes
 	}
+	return f.route(route, traits)
+}
+
+func (f *front) sqlRoute() http.HandlerFunc { return f.route(rest.SQLRoute, api.Queries) }
+
+func (f *front) route(route rest.Route, traits api.Traits) http.HandlerFunc {
 	return f.jsonRoute(route.Verb+" "+route.Path, traits, func(ctx context.Context, r *http.Request, body []byte, now time.Time) (jsonCall, error) {
 		if acl.SignedWithoutRoute(r) {
-			return jsonCall{}, fmt.Errorf("%w: SDS-V1 signs neither the method nor the path, so the accounts API does not take it", acl.ErrUnauthenticated)
+			return jsonCall{}, fmt.Errorf("%w: SDS-V1 signs neither the method nor the path, so the JSON routes do not take it", acl.ErrUnauthenticated)
 		}
 		p, err := f.accounts.Authenticate(ctx, r, body, now)
 		if err == nil && p != accounts.Nobody && traits.Has(api.AnyRole) {
 			err = accounts.RequireOperator(p)
 		}
-		call := rest.Call{Request: r, Body: body, Principal: p, Accounts: f.accounts, Catalog: f.catalog, Throttle: f.throttle, Gate: f.gate, Standby: &f.standby}
+		call := rest.Call{Request: r, Body: body, Principal: p, Accounts: f.accounts, Catalog: f.catalog, Throttle: f.throttle, Gate: f.gate, Queries: f.queries, Standby: &f.standby}
 		call.Source = migrate.Source{Relay: f.engine, Transactions: f.store.Transactions(), Catalog: f.catalog}
 		return jsonCall{p, func(ctx context.Context) (any, error) { return route.Serve(call, ctx) }}, err
 	})

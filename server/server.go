@@ -73,7 +73,7 @@ func Start(ctx context.Context, c Config) (_ *Server, err error) {
 	s.http = &http.Server{
 		Handler: s.drain.wrap(s.routes()), ConnState: s.drain.track, ErrorLog: slog.NewLogLogger(c.Logger.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: readHeaderTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
-		WriteTimeout: max(c.RequestTimeout, slowCallTimeout) + replyTimeout, MaxHeaderBytes: maxHeaderBytes,
+		WriteTimeout: max(c.RequestTimeout, c.SQL.Timeout, slowCallTimeout) + replyTimeout, MaxHeaderBytes: maxHeaderBytes,
 	}
 	go func() {
 		if err := s.http.Serve(s.listener); !s.drain.begun.Load() {
@@ -100,6 +100,7 @@ func (s *Server) routes() http.Handler {
 	}
 	mux.Handle(rest.Prefix+"/", s.front.unknownRoute())
 	mux.Handle("PUT "+rest.LinkPath, s.front.linkRoute())
+	mux.Handle("POST "+rest.SQLRoute.Path, s.front.sqlRoute())
 	mux.Handle("GET /metrics", s.front.metrics.handler())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", s.serveReadiness)

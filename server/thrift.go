@@ -86,7 +86,7 @@ func (s *thriftService) call(ctx context.Context, r *http.Request, x *wire.Excha
 		p, err = accounts.Nobody, nil
 	case p == accounts.Nobody:
 		return nil, errUnsigned
-	case method.Has(api.Slow):
+	case method.Has(api.Slow | api.Queries):
 		var cancel context.CancelFunc
 		ctx, cancel = s.deadline(r, method.Traits)
 		defer cancel()
@@ -94,7 +94,7 @@ func (s *thriftService) call(ctx context.Context, r *http.Request, x *wire.Excha
 	e := endpoint{method.Traits, s.meters[x.Method]}
 	if err == nil {
 		err = s.run(ctx, e, p, func() (err error) {
-			result, err = method.Call(ctx, api.Caller{Caller: s.gate.For(p), Accounts: s.accounts}, x)
+			result, err = method.Call(ctx, api.Caller{Caller: s.gate.For(p), Accounts: s.accounts, Queries: s.queries}, x)
 			return err
 		})
 	}

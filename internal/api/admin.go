@@ -25,6 +25,7 @@ var adminMethods = Service{
 	"disableTable":        method(Changes, Caller.disableTable),
 	"verifyIndexes":       method(Changes, Caller.verifyIndexes),
 	"listJobs":            method(Manages, Caller.listJobs),
+	"listTableVersions":   method(Manages, Caller.listTableVersions),
 	"findAllTables":       method(Manages, Caller.findAllTables),
 	"getTableStatus":      method(Manages, Caller.getTableStatus),
 	"getTableSize":        method(Manages, Caller.getTableSize),
@@ -96,6 +97,11 @@ func (c Caller) disableTable(ctx context.Context, in *idl.AdminServiceDisableTab
 func (c Caller) findAllTables(ctx context.Context, _ *idl.AdminServiceFindAllTablesArgs) (wire.Result, error) {
 	tables, err := c.List(ctx)
 	return &idl.AdminServiceFindAllTablesResult{Success: each(tables, infoOf)}, err
+}
+
+func (c Caller) listTableVersions(ctx context.Context, in *idl.AdminServiceListTableVersionsArgs) (wire.Result, error) {
+	versions, err := c.Versions(ctx, in.TableName, int(in.FromVersion))
+	return &idl.AdminServiceListTableVersionsResult{Success: each(versions, infoOf)}, err
 }
 
 func (c Caller) describeTable(ctx context.Context, in *idl.AdminServiceDescribeTableArgs) (wire.Result, error) {

@@ -13,6 +13,7 @@ import (
 	"sds/internal/accounts"
 	"sds/internal/fault"
 	"sds/internal/gate"
+	"sds/internal/query"
 	"sds/internal/wire"
 )
 
@@ -38,6 +39,8 @@ const (
 	Manages
 	// AnyRole marks the operator's routes that are served whatever the installation's role.
 	AnyRole
+	// Queries, and the views that exports read, have the deadline of SQL.
+	Queries
 
 	// Changes are the traits of an administrative change.
 	Changes = Writes | Slow | Manages
@@ -53,13 +56,14 @@ type Service map[string]Method
 type Caller struct {
 	gate.Caller
 	Accounts *accounts.Accounts
+	Queries  *query.Runner
 }
 
 // Services returns the services by their paths. Every method of the IDL is
 // present; those that are not built answer fault.Unsupported.
 func Services() map[string]Service {
 	return map[string]Service{
-		idl.TABLE_SERVICE_PATH: complete(idl.NewTableServiceProcessor(nil), tableMethods, transactionMethods),
+		idl.TABLE_SERVICE_PATH: complete(idl.NewTableServiceProcessor(nil), tableMethods, transactionMethods, exchangeMethods),
 		idl.ADMIN_SERVICE_PATH: complete(idl.NewAdminServiceProcessor(nil), adminMethods, appMethods, orgMethods, streamMethods, snapshotMethods, restoreMethods, revertMethods, backupMethods),
 		idl.AUTH_SERVICE_PATH:  complete(idl.NewAuthServiceProcessor(nil), authMethods),
 	}

@@ -17,6 +17,7 @@ var tableMethods = Service{
 	"realRemove":          method(Writes, Caller.realRemove),
 	"scan":                method(0, Caller.scan),
 	"scanAll":             method(0, Caller.scanAll),
+	"sql":                 method(Queries, Caller.sql),
 	"batch":               batchMethod(plainBatch, records.Table.Batch),
 	"partialAllowedBatch": batchMethod(plainBatch, records.Table.Partial),
 	"batchCheckAndMutate": batchMethod(conditionalBatch, records.Table.Batch),

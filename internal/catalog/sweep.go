@@ -32,6 +32,8 @@ type loose struct {
 	Cloned bool `json:"cloned,omitempty"`
 	// Lent marks the clone of a snapshot that a migration is reading.
 	Lent bool `json:"lent,omitempty"`
+	// ViewOf is the table of which the clone is a view.
+	ViewOf engine.TableID `json:"view_of,omitempty,string"`
 }
 
 func (t *Table) asLoose(keepUntil time.Time) loose {
@@ -118,7 +120,7 @@ func (c *Catalog) remove(ctx context.Context, mark engine.Row) error {
 	}
 	if !l.KeepUntil.IsZero() || l.Unsettled != 0 {
 		// Changing the mark first makes a creation that is still running fail to claim it.
-		if err := c.meta.Commit(ctx, meta.Replace(mark, loose{ID: l.ID, Indexes: l.Indexes, Log: l.Log})); err != nil {
+		if err := c.meta.Commit(ctx, meta.Replace(mark, loose{ID: l.ID, Indexes: l.Indexes, Log: l.Log, Snapshot: l.Snapshot, Cloned: l.Cloned})); err != nil {
 			return err
 		}
 	}

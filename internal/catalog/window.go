@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"sds/internal/engine"
 	"sds/internal/fault"
 	"sds/internal/meta"
 )
@@ -87,6 +88,23 @@ func (w Window) CheckChangesFrom(t *Table, from time.Time) error {
 		return fault.Invalid.Errorf("the changes of table %q are kept from %s on, and not from %s", t.Name, Stamp(w.EarliestChange), Stamp(from))
 	}
 	return nil
+}
+
+// Versions returns some of a table's past entries, from a version on. One that changed only grants or quotas is not kept.
+func (c *Catalog) Versions(ctx context.Context, id engine.TableID, from int) (versions []*Table, err error) {
+	const pageSize = 20
+	span := kindSchema.Named(id.String())
+	span.Low = kindSchema.Numbered(id.String(), max(from, 0))
+	for row, err := range c.meta.Rows(ctx, span) {
+		if err != nil {
+			return nil, err
+		}
+		t, err := decodeTable(row)
+		if versions = append(versions, t); err != nil || len(versions) == pageSize {
+			return versions, err
+		}
+	}
+	return versions, nil
 }
 
 // versionAt returns a table's entry as it was defined at a time, or base if it has not been altered since that.

@@ -19,7 +19,7 @@ const (
 	Increment
 	// Remove takes away the record, or the named attributes.
 	Remove
-	// Rewrite changes only the record's expiry. It is for recovery, and no message.
+	// Rewrite changes only the record's expiry or ingest position. It is for recovery, and no message.
 	Rewrite
 )
 

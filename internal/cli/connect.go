@@ -90,6 +90,10 @@ func (a *app) openTable(ctx context.Context, name string) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
+	return a.tableOf(ctx, name, described)
+}
+
+func (a *app) tableOf(ctx context.Context, name string, described sds.TableSpec) (_ *table, err error) {
 	t := &table{Table: a.client.Table(name), spec: specfile.Spec{
 		Definition:  codec.Definition{Group: described.Group, Hashed: described.Hashed, Primary: described.Primary},
 		Description: described.Description, PreSplits: described.PreSplits, Transactional: described.Transactional,

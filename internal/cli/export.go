@@ -19,18 +19,28 @@ import (
 	"sds/internal/recordfile"
 )
 
+type exportFlags struct {
+	fileFlags
+	live        bool
+	concurrency int
+}
+
 func (a *app) exportCommand() *cobra.Command {
-	var f fileFlags
+	var f exportFlags
 	cmd := &cobra.Command{
 		Use:   "export TABLE FILE [name=value...]",
-		Short: "Write a table's records to a CSV or JSON lines file",
+		Short: "Write a table's records to CSV, JSON lines or Parquet",
 		Long: `Write a table's records, in key order, to a file that "sds import" reads back
 without loss. FILE may be - for standard output; otherwise it appears, or is
 replaced, only once it is complete. Further arguments are a key prefix as for
-"sds scan". The export of a transactional table is a snapshot; that of another may
-see writes made while it runs.`,
+"sds scan".
+
+Parquet is always of one snapshot. It can also go to an empty folder or s3:// address,
+with files for each split. CSV and JSON lines are a snapshot only of a transactional table.`,
 		Example: `  sds export orders orders.csv
   sds export orders acme.jsonl customer=acme --filter paid
+  sds export orders orders.parquet
+  sds export orders s3://lake/orders/monday
   sds export orders - --format jsonl | gzip > orders.jsonl.gz`,
 		Args: argCount(2, unlimited), ValidArgsFunction: a.completeTableAndFile,
 		RunE: a.onTable(func(cmd *cobra.Command, t *table, args []string) error {
@@ -38,16 +48,18 @@ see writes made while it runs.`,
 			if err != nil {
 				return err
 			}
-			return a.export(cmd, t, args[0], format, args[1:])
+			return a.export(cmd, t, args[0], format, args[1:], f)
 		}),
 	}
 	f.addFormat(cmd)
+	cmd.Flags().BoolVar(&f.live, "live", false, "export Parquet without a snapshot, as a standby must")
+	cmd.Flags().IntVar(&f.concurrency, "concurrency", 4, "how many splits to export to a folder at once")
 	addRangeFlags(cmd)
 	addAttributesFlag(cmd, "export only the key and these `names`, separated by commas")
 	return cmd
 }
 
-func (a *app) export(cmd *cobra.Command, t *table, path string, format recordfile.Format, prefix []string) error {
+func (a *app) export(cmd *cobra.Command, t *table, path string, format recordfile.Format, prefix []string, f exportFlags) error {
 	q, err := t.query(cmd, prefix)
 	if err != nil {
 		return err
@@ -58,6 +70,11 @@ func (a *app) export(cmd *cobra.Command, t *table, path string, format recordfil
 	}
 	if names != nil {
 		q.Attributes = t.withKey(names)
+	}
+	if format == recordfile.Parquet {
+		return a.exportParquet(cmd, t, path, q, f)
+	} else if cmd.Flags().Changed("concurrency") {
+		return errors.New("--concurrency applies only to Parquet")
 	}
 	var rows atomic.Int64
 	write := func(out io.Writer) error {

@@ -1,18 +1,21 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/htmlindex"
 
+	"sds/internal/place"
 	"sds/internal/recordfile"
 	"sds/internal/valuetext"
 )
 
 var (
-	formats  = []string{string(recordfile.CSV), string(recordfile.TSV), string(recordfile.JSONLines)}
+	formats  = []string{string(recordfile.CSV), string(recordfile.TSV), string(recordfile.JSONLines), string(recordfile.Parquet)}
 	decimals = map[string]valuetext.Decimal{"point": valuetext.Point, "comma": valuetext.Comma}
 )
 
@@ -20,11 +23,13 @@ var (
 type fileFlags struct {
 	format, encoding, separator, decimal string
 	ignore                               []string
+	s3                                   s3Flags
 }
 
 func (f *fileFlags) addFormat(cmd *cobra.Command) {
 	cmd.Flags().Var(choice{&f.format, formats}, "format", "the file's format (default from its extension)")
 	completeWith(cmd, "format", formats)
+	f.s3.add(cmd)
 }
 
 func (f *fileFlags) addAll(cmd *cobra.Command) {
@@ -38,19 +43,31 @@ func (f *fileFlags) addAll(cmd *cobra.Command) {
 }
 
 func (f *fileFlags) formatOf(path string) (recordfile.Format, error) {
-	if f.format != "" {
-		return recordfile.Format(f.format), nil
-	}
 	format, known := recordfile.FormatOf(path)
-	if !known {
-		return "", fmt.Errorf("the name %q does not tell the format; pass --format csv or --format jsonl", path)
+	switch {
+	case f.format != "":
+		format = recordfile.Format(f.format)
+	case isPlace(path):
+		format = recordfile.Parquet
+	case !known:
+		return "", fmt.Errorf("the name %q does not tell the format; pass --format csv, --format jsonl or --format parquet", path)
+	}
+	if format != recordfile.Parquet && (isPlace(path) || place.IsS3(path)) {
+		return "", fmt.Errorf("%s is a folder or in S3, which only Parquet can be", path)
 	}
 	return format, nil
 }
 
-func (f *fileFlags) options(path string) (o recordfile.Options, err error) {
+func (f *fileFlags) options(ctx context.Context, path string) (o recordfile.Options, err error) {
 	o.Decimal, o.Ignore = decimals[f.decimal], f.ignore
 	if o.Format, err = f.formatOf(path); err != nil {
+		return o, err
+	}
+	if o.Format == recordfile.Parquet {
+		if f.encoding+f.separator+f.decimal != "" {
+			return o, errors.New("--encoding, --separator and --decimal do not apply to Parquet")
+		}
+		o.Parts, err = f.s3.parquetParts(ctx, path)
 		return o, err
 	}
 	if f.encoding != "" {

@@ -25,16 +25,17 @@ const (
 
 type importFlags struct {
 	fileFlags
-	propose, dryRun, allowRepeats bool
-	concurrency, maxBad           int
+	propose, dryRun, allowRepeats, baseline bool
+	concurrency, maxBad                     int
 }
 
 func (a *app) importCommand() *cobra.Command {
 	var f importFlags
 	cmd := &cobra.Command{
 		Use:   "import TABLE FILE",
-		Short: "Write the rows of a CSV or JSON lines file to a table",
-		Long: `Write the rows of a CSV or JSON lines file to a table. FILE may be - for standard input.
+		Short: "Write the rows of a CSV, JSON lines or Parquet file to a table",
+		Long: `Write the rows of a CSV, JSON lines or Parquet file to a table. FILE may be - for standard
+input. For Parquet it may be a folder or an s3:// address, and every file in it is read.
 
 Each cell is read by its attribute's declared type; an empty cell is no value.
 Good rows are written, bad rows are named by line and column, and the command
@@ -45,6 +46,7 @@ With --propose, the command needs no table or server: it prints a spec for the f
 		Example: `  sds import orders examples/orders.csv
   sds import orders export.csv --decimal comma --ignore Remarks --dry-run
   gunzip -c orders.jsonl.gz | sds import orders - --format jsonl
+  sds import orders s3://lake/orders/monday
   sds import --propose places.csv > places.yaml`,
 		ValidArgsFunction: a.completeTableAndFile,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -55,7 +57,7 @@ With --propose, the command needs no table or server: it prints a spec for the f
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path := args[len(args)-1]
-			options, err := f.options(path)
+			options, err := f.options(cmd.Context(), path)
 			switch {
 			case err != nil:
 				return err
@@ -74,6 +76,7 @@ With --propose, the command needs no table or server: it prints a spec for the f
 	f.addAll(cmd)
 	addSnapshotFlags(cmd)
 	cmd.Flags().BoolVar(&f.propose, "propose", false, "print a table spec for the file and import nothing")
+	cmd.Flags().BoolVar(&f.baseline, "baseline", false, "the rows are from before the feed of an ingest; they never overwrite one of its changes")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "check every row and write nothing")
 	cmd.Flags().BoolVar(&f.allowRepeats, "allow-repeated-keys", false, "succeed even if rows share a key; the later row's values win")
 	cmd.Flags().IntVar(&f.concurrency, "concurrency", 8, "how many requests to have in flight")
@@ -83,9 +86,12 @@ With --propose, the command needs no table or server: it prints a spec for the f
 
 func (a *app) importFile(cmd *cobra.Command, t *table, path string, options recordfile.Options, f importFlags) error {
 	ctx := cmd.Context()
-	file, name, err := a.open(ctx, path)
-	if err != nil {
-		return err
+	file, name := io.NopCloser(strings.NewReader("")), path
+	var err error
+	if options.Format != recordfile.Parquet {
+		if file, name, err = a.open(ctx, path); err != nil {
+			return err
+		}
 	}
 	defer file.Close()
 	in := meter(file)
@@ -99,7 +105,7 @@ func (a *app) importFile(cmd *cobra.Command, t *table, path string, options reco
 			return err
 		}
 	}
-	run := &importer.Import{Table: t.Table, Schema: t.schema, Lanes: f.concurrency, DryRun: f.dryRun, MaxBad: f.maxBad}
+	run := &importer.Import{Table: t.Table, Schema: t.schema, Lanes: f.concurrency, DryRun: f.dryRun, Baseline: f.baseline, MaxBad: f.maxBad}
 	progress := a.startProgress(func() string { return count(run.Written(), "row") + " done" + in.share() })
 	repeats := 0
 	run.OnBad = func(bad *recordfile.RowError) { progress.notef("%s: %v", name, bad) }
@@ -125,6 +131,9 @@ func (a *app) importFile(cmd *cobra.Command, t *table, path string, options reco
 	outcome := fmt.Sprintf("Imported %s into %s.", count(report.Written, "row"), t.Name())
 	if f.dryRun {
 		outcome = fmt.Sprintf("Would import %s into %s.", count(report.Written, "row"), t.Name())
+	}
+	if report.Superseded > 0 {
+		outcome += fmt.Sprintf(" Newer changes were kept in the place of %s.", count(report.Superseded, "row"))
 	}
 	if report.Repeats > 0 {
 		outcome += fmt.Sprintf(" They make %s, because some share a key.", count(report.Written-report.Repeats, "record"))

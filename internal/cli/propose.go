@@ -5,12 +5,16 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"sds/internal/recordfile"
 	"sds/internal/specfile"
 )
 
 func (a *app) propose(ctx context.Context, path string, options recordfile.Options) error {
+	if options.Format == recordfile.Parquet {
+		return a.proposeFrom(ctx, strings.NewReader(""), path, options)
+	}
 	in, name, err := a.open(ctx, path)
 	if err != nil {
 		return err
@@ -32,6 +36,10 @@ func (a *app) propose(ctx context.Context, path string, options recordfile.Optio
 		}
 	}
 	defer context.AfterFunc(ctx, func() { file.Close() })()
+	return a.proposeFrom(ctx, file, name, options)
+}
+
+func (a *app) proposeFrom(ctx context.Context, file io.ReadSeeker, name string, options recordfile.Options) error {
 	progress := a.startProgress(func() string { return "reading the whole file for its types and key" })
 	options.Note = func(message string) { progress.notef("%s: %s", name, message) }
 	definition, err := recordfile.Propose(file, options)

@@ -21,7 +21,7 @@ func (a *app) tableCommand() *cobra.Command {
 		a.createCommand(), a.describeCommand(), a.listCommand(), a.alterCommand(), a.renameCommand(), a.moveCommand(), a.dropCommand(),
 		a.switchCommand("enable", "Allow reads and writes of a disabled table again", (*sds.Client).EnableTable),
 		a.switchCommand("disable", "Refuse reads and writes of a table, keeping its records", (*sds.Client).DisableTable),
-		a.statusCommand(), a.sizeCommand(), a.splitsCommand(),
+		a.historyCommand(), a.statusCommand(), a.sizeCommand(), a.splitsCommand(),
 		a.cloneCommand(), a.undeleteCommand(), a.recoverCommand(), a.changesCommand(), a.revertCommand())
 }
 

@@ -17,7 +17,7 @@ func needs(op *records.Op) acl.Permission {
 	switch {
 	case op.Action == records.Get:
 		return acl.Read
-	case (op.Action == records.Put || op.Action == records.Remove) && op.Condition == records.Condition{}:
+	case (op.Action == records.Put || op.Action == records.Remove) && op.Condition == records.Condition{} && op.Source == nil:
 		return acl.Write
 	}
 	return acl.Read | acl.Write
@@ -112,6 +112,18 @@ func (c Caller) Batch(ctx context.Context, table string, kind BatchKind, ops []r
 	return kind(t, ctx, ops)
 }
 
+// Apply is Batch for records.Table.Apply.
+func (c Caller) Apply(ctx context.Context, table string, ops []records.Op) ([]records.Result, error) {
+	if c.OfThePublic() { // a position would let one user shut the others out of a record
+		return nil, fault.Denied.Errorf("%s may apply no changes of another database", c.Principal)
+	}
+	t, err := c.open(ctx, table, ops)
+	if err != nil {
+		return nil, err
+	}
+	return t.Apply(ctx, ops)
+}
+
 // Erase is a Batch of removes that also starts a purge. That rewrites the table, which is not for an app's public to ask.
 func (c Caller) Erase(ctx context.Context, table string, ops []records.Op) ([]records.Result, error) {
 	if c.OfThePublic() {
@@ -138,6 +150,15 @@ func (c Caller) Scan(ctx context.Context, table string, s records.Scan) (records
 		return records.Page{}, err
 	}
 	return t.Scan(ctx, s)
+}
+
+// Readable returns a table whose records the caller may read. If that is only in their own entity group, it returns their id too.
+func (c Caller) Readable(ctx context.Context, table string) (_ *catalog.Table, own codec.Record, err error) {
+	a, err := c.reach(ctx, table)
+	if err == nil {
+		own, _, err = c.bounds(a, acl.Read, "", nil, nil)
+	}
+	return a.table, own, err
 }
 
 // Splits divides the range of a forward scan of the table, or of a global index if one is named.

@@ -86,6 +86,19 @@ func (c Caller) Size(ctx context.Context, name string) (int64, error) {
 	return c.gate.catalog.Size(ctx, a.table)
 }
 
+// Versions is catalog.Versions.
+func (c Caller) Versions(ctx context.Context, name string, from int) (views []View, err error) {
+	a, err := c.oversee(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	versions, err := c.gate.catalog.Versions(ctx, a.table.ID, from)
+	for _, t := range versions {
+		views = append(views, View{t, name, true})
+	}
+	return views, err
+}
+
 // Jobs returns a table's running and latest jobs.
 func (c Caller) Jobs(ctx context.Context, name string) ([]*catalog.Job, error) {
 	a, err := c.oversee(ctx, name)

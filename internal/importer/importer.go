@@ -27,6 +27,8 @@ type Import struct {
 	Lanes int
 	// DryRun checks every row and sends none.
 	DryRun bool
+	// Baseline writes no record that has had an ingested change.
+	Baseline bool
 	// MaxBad, if not zero, ends the run at that many bad rows.
 	MaxBad int
 	// OnBad is told of each row that cannot be written. Several goroutines may call it.
@@ -34,7 +36,7 @@ type Import struct {
 	// OnRepeat is told, at the end, of each line that has the key of an earlier one.
 	OnRepeat func(line, first int)
 
-	written, bad atomic.Int64
+	written, bad, superseded atomic.Int64
 }
 
 // Report accounts for the rows that were read: each is Bad, Written, Unknown or
@@ -47,6 +49,8 @@ type Report struct {
 	Unknown int `json:"unknown"`
 	// Unsent rows are not stored: they were never sent, or a quota refused them.
 	Unsent int `json:"unsent"`
+	// Superseded are those of the Written that a baseline has left to newer changes.
+	Superseded int `json:"superseded,omitempty"`
 	// Repeats are the good rows whose key is also on an earlier line.
 	Repeats int `json:"repeated_keys"`
 	// MissingFrom is set if the run ended early. Every good row above that line is written.
@@ -70,7 +74,7 @@ func (im *Import) Run(ctx context.Context, rows *recordfile.Reader) (Report, err
 	lastLine, err := im.feed(ctx, rows, s, &keys, &report)
 	unknown, unsent, sendErr := s.finish()
 	report.Written, report.Bad, report.Unknown, report.Unsent = int(im.Written()), int(im.bad.Load()), len(unknown), len(unsent)
-	report.UnknownLines, report.UnsentLines = unknown, unsent
+	report.UnknownLines, report.UnsentLines, report.Superseded = unknown, unsent, int(im.superseded.Load())
 	if errors.Is(err, io.EOF) {
 		err = nil
 	} else {

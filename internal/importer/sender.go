@@ -149,6 +149,8 @@ func (s *sender) write(ctx context.Context, batch []put) ([]sds.Result, error) {
 	switch {
 	case s.DryRun:
 		return nil, nil
+	case s.Baseline:
+		return s.writeBaseline(ctx, batch)
 	case len(batch) == 1:
 		err := s.Table.Put(ctx, batch[0].record) // has room for the largest values
 		if errors.Is(err, sds.ErrInvalid) {
@@ -164,6 +166,22 @@ func (s *sender) write(ctx context.Context, batch []put) ([]sds.Result, error) {
 		ops[i] = sds.PutOp(p.record)
 	}
 	return s.Table.Batch(ctx, ops...)
+}
+
+func (s *sender) writeBaseline(ctx context.Context, batch []put) ([]sds.Result, error) {
+	changes, results := make([]sds.SourceChange, len(batch)), make([]sds.Result, len(batch))
+	for i, p := range batch {
+		changes[i] = sds.SourceChange{Action: sds.SourceWrite, Record: p.record}
+	}
+	outcomes, err := s.Table.Apply(ctx, changes...)
+	for i, p := range batch {
+		if i >= len(outcomes) {
+			results[i].Err = err
+		} else if p.last && outcomes[i] == sds.SourceSuperseded {
+			s.superseded.Add(1)
+		}
+	}
+	return results, err
 }
 
 // finish sends what is left, waits, and returns the lines of the rows that are not known to be written.

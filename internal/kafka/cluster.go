@@ -92,8 +92,8 @@ func (c Cluster) TLSConfig() (*tls.Config, error) {
 	return config, nil
 }
 
-// client has not connected yet.
-func (c Cluster) client(options ...kgo.Opt) (*kgo.Client, error) {
+// Client has not connected yet.
+func (c Cluster) Client(options ...kgo.Opt) (*kgo.Client, error) {
 	options = append(options, kgo.SeedBrokers(c.addresses()...), kgo.ClientID("sds"), kgo.DisableClientMetrics())
 	config, err := c.TLSConfig()
 	if err != nil {
@@ -114,7 +114,7 @@ func (c Cluster) client(options ...kgo.Opt) (*kgo.Client, error) {
 
 // Probe signs in and returns the addresses that the brokers announce. It changes nothing.
 func (c Cluster) Probe(ctx context.Context) (addresses []string, err error) {
-	client, err := c.client(kgo.WithContext(ctx), kgo.RequestRetries(len(c.addresses())))
+	client, err := c.Client(kgo.WithContext(ctx), kgo.RequestRetries(len(c.addresses())))
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ type session struct {
 
 // run never returns nil.
 func (s *session) run(ctx context.Context) (err error) {
-	s.client, err = s.Cluster.client(
+	s.client, err = s.Cluster.Client(
 		kgo.WithContext(ctx), kgo.TransactionalID(s.id.String()), kgo.TransactionTimeout(2*stepTimeout),
 		kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)), kgo.MetadataMinAge(leastBackoff),
 		// A transaction is one batch for each partition, so nothing can pass a message that is refused.

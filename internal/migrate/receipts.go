@@ -14,14 +14,17 @@ import (
 // receiptOverlap is how much later than a newer receipt an older one may land.
 const receiptOverlap = time.Minute
 
-// receiptMarks hold the latest expiry among the receipts that have been copied.
-type receiptMarks struct{ sync.Map } // engine.TableID → int64
+// receiptMarks hold the latest expiries among what has been copied.
+type receiptMarks struct{ sync.Map } // engine.TableID → expiries
 
-// copyReceipts lets the target recognise the repeat of a write to the source. A second call copies only the newer ones.
+type expiries struct{ receipt, grave int64 }
+
+// copyReceipts lets the target recognise the repeat of a write to the source, and of an ingested deletion. A second call copies only the newer ones.
 func (r *run) copyReceipts(ctx context.Context, t *catalog.Table) error {
-	mark, _ := r.receipts.LoadOrStore(t.ID, int64(0))
-	latest, system := mark.(int64), place{t.ID, engine.System}
-	request := RowsRequest{keySet: keySet{place: system}, View: stored, ExpiringAfter: max(latest-receiptOverlap.Milliseconds(), 1)}
+	mark, _ := r.receipts.LoadOrStore(t.ID, expiries{})
+	latest, system := mark.(expiries), place{t.ID, engine.System}
+	request := RowsRequest{keySet: keySet{place: system}, View: stored, ExpiringAfter: max(latest.receipt-receiptOverlap.Milliseconds(), 1)}
+	oldGrave := latest.grave - receiptOverlap.Milliseconds()
 	for more := true; more; {
 		rows, further, err := r.source.rows(ctx, request)
 		if err != nil {
@@ -30,9 +33,15 @@ func (r *run) copyReceipts(ctx context.Context, t *catalog.Table) error {
 		if more = further; more {
 			request.Low = engine.Span{}.After(rows[len(rows)-1].Key).Low
 		}
-		rows = slices.DeleteFunc(rows, func(row engine.Row) bool { return len(row.Cells) == 0 || !records.IsReceipt(row.Key) })
+		rows = slices.DeleteFunc(rows, func(row engine.Row) bool {
+			return len(row.Cells) == 0 || !records.IsReceipt(row.Key) && (!records.IsGrave(row.Key) || row.Expires < oldGrave)
+		})
 		for _, row := range rows {
-			latest = max(latest, row.Expires)
+			if records.IsGrave(row.Key) {
+				latest.grave = max(latest.grave, row.Expires)
+			} else {
+				latest.receipt = max(latest.receipt, row.Expires)
+			}
 		}
 		if err := (mirror{run: r, epoch: r.epoch}).write(ctx, system, rows); err != nil {
 			return err

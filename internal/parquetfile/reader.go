@@ -18,6 +18,7 @@ type Reader struct {
 	columns []Column
 	groups  []parquet.RowGroup
 	rows    parquet.Rows
+	ended   bool
 	buffer  []parquet.Row
 }
 
@@ -28,10 +29,23 @@ func survive(err *error) {
 	}
 }
 
+func open(in io.ReaderAt, size int64) (*parquet.File, error) {
+	file, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(pageBytes))
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range file.Metadata().RowGroups {
+		if group.TotalByteSize > maxGroupBytes {
+			return nil, fmt.Errorf("a row group has %d bytes; the limit is %d", group.TotalByteSize, int64(maxGroupBytes))
+		}
+	}
+	return file, nil
+}
+
 // NewReader checks the file's footer.
 func NewReader(in io.ReaderAt, size int64, columns []Column) (_ *Reader, err error) {
 	defer survive(&err)
-	file, err := parquet.OpenFile(in, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	file, err := open(in, size)
 	if err != nil {
 		return nil, err
 	}
@@ -44,38 +58,47 @@ func NewReader(in io.ReaderAt, size int64, columns []Column) (_ *Reader, err err
 			return nil, fmt.Errorf("its column %d is not %q of type %s", i+1, c.Name, c.Type)
 		}
 	}
-	for _, group := range file.Metadata().RowGroups {
-		if group.TotalByteSize > maxGroupBytes {
-			return nil, fmt.Errorf("a row group has %d bytes; the limit is %d", group.TotalByteSize, int64(maxGroupBytes))
-		}
-	}
 	return &Reader{columns: columns, groups: file.RowGroups(), buffer: make([]parquet.Row, 128)}, nil
 }
 
 // Read returns the next few records, with their fields in the order of the columns, or none at the end.
 func (r *Reader) Read() (records []codec.Record, err error) {
 	defer survive(&err)
-	for len(records) == 0 && (r.rows != nil || len(r.groups) > 0) {
-		if r.rows == nil {
-			r.rows, r.groups = r.groups[0].Rows(), r.groups[1:]
-		}
-		n, end := r.rows.ReadRows(r.buffer)
-		records = make([]codec.Record, n)
-		for i := range records {
-			if records[i], err = r.decode(r.buffer[i]); err != nil {
-				return nil, err
-			}
-		}
-		if errors.Is(end, io.EOF) {
-			end, r.rows = r.rows.Close(), nil
-		} else if n == 0 && end == nil {
-			end = io.ErrNoProgress
-		}
-		if end != nil {
-			return nil, end
-		}
+	rows, err := r.readRows()
+	records = make([]codec.Record, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		records[i], err = r.decode(rows[i])
+	}
+	if err != nil || len(rows) == 0 {
+		return nil, err
 	}
 	return records, nil
+}
+
+// readRows returns none at the end. They are valid until the next call.
+func (r *Reader) readRows() ([]parquet.Row, error) {
+	for r.rows != nil || len(r.groups) > 0 {
+		if r.rows == nil {
+			r.rows, r.groups, r.ended = r.groups[0].Rows(), r.groups[1:], false
+		}
+		if r.ended {
+			if err := r.rows.Close(); err != nil {
+				return nil, err
+			}
+			r.rows = nil
+			continue
+		}
+		n, err := r.rows.ReadRows(r.buffer)
+		switch r.ended = errors.Is(err, io.EOF); {
+		case err != nil && !r.ended:
+			return nil, err
+		case n > 0:
+			return r.buffer[:n], nil
+		case !r.ended:
+			return nil, io.ErrNoProgress
+		}
+	}
+	return nil, nil
 }
 
 func (r *Reader) decode(row parquet.Row) (record codec.Record, err error) {

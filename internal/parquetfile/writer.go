@@ -14,7 +14,7 @@ const pageBytes = 128 << 10
 
 var compression = &zstd.Codec{Level: zstd.SpeedFastest}
 
-// Writer writes one row group, which it holds in memory, compressed, until Close.
+// Writer holds a row group in memory, compressed, until it ends.
 type Writer struct {
 	columns []Column
 	byName  map[string]int
@@ -106,6 +106,14 @@ func (w *Writer) flush() error {
 	}
 	w.texts, w.values = w.texts[:0], 0
 	return nil
+}
+
+// EndGroup writes the row group.
+func (w *Writer) EndGroup() error {
+	if err := w.flush(); err != nil {
+		return err
+	}
+	return w.file.Flush()
 }
 
 // Close writes the file.

@@ -43,26 +43,34 @@ func (f folder) List(context.Context) (entries []Entry, _ error) {
 	return entries, final(err)
 }
 
-func (f folder) Read(_ context.Context, name string, limit int64) ([]byte, error) {
+func (f folder) Open(_ context.Context, name string) (File, int64, error) {
 	info, err := os.Stat(f.path(name))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, errMissing(f, name)
+		return nil, 0, errMissing(f, name)
 	case err != nil:
-		return nil, final(err)
+		return nil, 0, final(err)
 	case !info.Mode().IsRegular(): // opening a pipe would block
-		return nil, fault.Invalid.Errorf("%s in %s is not a regular file", name, f)
-	}
-	if err := checkSize(f, name, info.Size(), limit); err != nil {
-		return nil, err
+		return nil, 0, fault.Invalid.Errorf("%s in %s is not a regular file", name, f)
 	}
 	file, err := os.Open(f.path(name))
 	if err != nil {
-		return nil, final(err)
+		return nil, 0, final(err)
+	}
+	return file, info.Size(), nil
+}
+
+func (f folder) Read(ctx context.Context, name string, limit int64) ([]byte, error) {
+	file, size, err := f.Open(ctx, name)
+	if err != nil {
+		return nil, err
 	}
 	defer file.Close()
-	content := make([]byte, info.Size())
-	_, err = io.ReadFull(file, content)
+	if err := checkSize(f, name, size, limit); err != nil {
+		return nil, err
+	}
+	content := make([]byte, size)
+	_, err = io.ReadFull(io.NewSectionReader(file, 0, size), content)
 	return content, final(err)
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 
@@ -24,12 +25,20 @@ type Place interface {
 	List(ctx context.Context) ([]Entry, error)
 	// Read fails with fault.NotFound, or with fault.TooLarge past the limit.
 	Read(ctx context.Context, name string, limit int64) ([]byte, error)
+	// Open gives a file of any size for reading, and that size.
+	Open(ctx context.Context, name string) (File, int64, error)
 	// Write stores a file durably, whole or not at all. A crash may leave another, whose name starts with this one's.
 	Write(ctx context.Context, name string, content []byte) error
 	// WriteNew is Write that fails with fault.Exists if the file does.
 	WriteNew(ctx context.Context, name string, content []byte) error
 	// Remove can be repeated. A folder goes with its last file.
 	Remove(ctx context.Context, name string) error
+}
+
+// File is open for reading.
+type File = interface {
+	io.ReaderAt
+	io.Closer
 }
 
 // ErrUnavailable tells a place that is away from any other cause of fault.Unavailable.

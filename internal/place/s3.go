@@ -115,6 +115,18 @@ func (b bucket) Read(ctx context.Context, name string, limit int64) ([]byte, err
 	return content.Bytes(), cmp.Or(b.explain(name, err), checkSize(b, name, size, limit))
 }
 
+func (b bucket) Open(ctx context.Context, name string) (File, int64, error) {
+	object, err := b.client.GetObject(ctx, b.name, b.prefix+name, minio.GetObjectOptions{})
+	if err != nil {
+		return nil, 0, b.explain(name, err)
+	}
+	info, err := object.Stat()
+	if err != nil {
+		return nil, 0, errors.Join(b.explain(name, err), object.Close())
+	}
+	return object, info.Size, nil
+}
+
 func (b bucket) Write(ctx context.Context, name string, content []byte) error {
 	return b.put(ctx, name, content, minio.PutObjectOptions{})
 }

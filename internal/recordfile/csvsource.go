@@ -108,7 +108,7 @@ func (s *csvSource) label(r rawRow) ([]cell, error) {
 		case c.name == "" && !blank(text):
 			return nil, &RowError{Line: r.line, Column: i + 1, Err: fmt.Errorf("%.60q is in a column without a name; name it in the header", text)}
 		case c.name != "" && text != "":
-			s.row = append(s.row, cell{c.name, i + 1, text})
+			s.row = append(s.row, cell{name: c.name, column: i + 1, text: text})
 		}
 	}
 	return s.row, nil

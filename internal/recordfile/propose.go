@@ -26,7 +26,11 @@ var idLike = regexp.MustCompile(`(^|[_ -])(?i:id|key|code|uuid|sku)$|[a-z]I[dD]$
 // Propose works out a table for a file: types that hold every value in it, and a
 // key that no two rows share. It reads the file several times, from the start.
 func Propose(file io.ReadSeeker, o Options) (codec.Definition, error) {
-	columns, rows, err := surveyFile(file, o)
+	survey := func(o Options) ([]*survey, int, error) { return surveyFile(file, o) }
+	if o.Format == Parquet {
+		survey = surveyParquet
+	}
+	columns, rows, err := survey(o)
 	if err != nil {
 		return codec.Definition{}, err
 	}

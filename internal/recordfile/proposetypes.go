@@ -51,6 +51,7 @@ func (l looks) scalarType() codec.Type {
 // survey is what the whole file shows of one column.
 type survey struct {
 	name           string
+	declared       codec.Type // in Parquet
 	looks, members looks
 	rows, longest  int
 	lastLine       int
@@ -60,6 +61,9 @@ type survey struct {
 }
 
 func (s *survey) proposedType() codec.Type {
+	if s.declared != 0 {
+		return s.declared
+	}
 	if s.looks == likeArray {
 		return s.members.scalarType().Set()
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"sds/codec"
+	"sds/internal/parquetfile"
 	"sds/internal/suggest"
 	"sds/internal/valuetext"
 )
@@ -48,6 +49,14 @@ func NewReader(in io.Reader, schema *codec.Schema, o Options) (*Reader, error) {
 		r.ignored[name] = true
 	}
 	r.names = newNames(all)
+	if o.Format == Parquet {
+		files := &parquetSource{parts: o.Parts, wanted: func(f *parquetfile.Field) (bool, error) {
+			name, err := r.resolve(f.Name)
+			return !r.ignored[name], err
+		}}
+		r.source = files
+		return r, files.check()
+	}
 	if o.Format == JSONLines {
 		r.source = openJSON(in, o)
 		return r, nil

@@ -1,4 +1,4 @@
-// Package recordfile reads and writes records as CSV and JSON lines, streaming.
+// Package recordfile reads and writes records as CSV and JSON lines, streaming, and reads Parquet.
 // Within the limits of a row, a Reader reads back unchanged what a Writer wrote.
 package recordfile
 
@@ -26,6 +26,7 @@ const (
 	CSV       Format = "csv"
 	TSV       Format = "tsv"
 	JSONLines Format = "jsonl"
+	Parquet   Format = "parquet"
 )
 
 // FormatOf returns the format that a file's extension stands for.
@@ -37,6 +38,8 @@ func FormatOf(path string) (Format, bool) {
 		return TSV, true
 	case ".jsonl", ".ndjson", ".json":
 		return JSONLines, true
+	case ".parquet":
+		return Parquet, true
 	}
 	return "", false
 }
@@ -44,6 +47,8 @@ func FormatOf(path string) (Format, bool) {
 // Options say how to read a file. Only Format is required.
 type Options struct {
 	Format Format
+	// Parts, for Parquet, take the place of the input.
+	Parts []Part
 	// Encoding applies if the file has no byte order mark. Nil means UTF-8.
 	Encoding encoding.Encoding
 	// Separator is the ASCII character between CSV cells. Zero means to find it.
@@ -63,7 +68,7 @@ func (o Options) notef(format string, args ...any) {
 
 // RowError reports one bad row. Reading can go on after it.
 type RowError struct {
-	// Line is where the row starts, from 1.
+	// Line is where the row starts, from 1. In Parquet it counts the rows of all parts.
 	Line int
 	// Column counts CSV cells from 1. It is 0 in JSON lines and if no one cell is at fault.
 	Column int

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"sds/codec"
+	"sds/internal/parquetfile"
 	"sds/internal/valuetext"
 )
 
@@ -25,6 +26,8 @@ type cell struct {
 	name   string
 	column int // from 1; 0 means that text is a JSON value
 	text   string
+	// typed, in Parquet, takes the place of the text.
+	typed *parquetfile.Field
 }
 
 func (c cell) isJSON() bool { return c.column == 0 }
@@ -32,6 +35,8 @@ func (c cell) isJSON() bool { return c.column == 0 }
 // value reads the cell as type t. A blank is no value, except as a string or binary.
 func (c cell) value(t codec.Type, decimal valuetext.Decimal) (v codec.Value, err error) {
 	switch {
+	case c.typed != nil:
+		return c.typed.As(t)
 	case c.isJSON() && (t.IsBytes() || c.text != `""`):
 		v, err = valuetext.ParseJSON(t, []byte(c.text), decimal)
 	case !c.isJSON() && (t == codec.TypeString || strings.TrimSpace(c.text) != ""):

@@ -44,7 +44,7 @@ func (s *step) cost(t *catalog.Table) quota.Cost {
 		return quota.Cost{Read: 1}
 	}
 	c := quota.Cost{Write: 1}
-	if s.condition != nil || s.action == Increment || s.action == Rebuild {
+	if s.condition != nil || s.source != nil || s.action == Increment || s.action == Rebuild {
 		c.Read++
 	}
 	for _, x := range t.Indexes {

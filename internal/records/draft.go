@@ -33,6 +33,8 @@ type draft struct {
 	upkeep upkeep
 	// entries are for the table's log, if it has one.
 	entries []changes.Entry
+	// trail is set if the steps have sources.
+	trail *trail
 }
 
 // upkeep is work on a record's index entries or expiry that leaves its values

@@ -27,6 +27,7 @@ var errCommitTooLarge = fault.TooLarge.Errorf("with their index entries, the rec
 
 // plan is one attempt at the part of a write that concerns one table.
 type plan struct {
+	store  *Store
 	reader engine.Reader
 	part
 	// hopeful lets the plan skip reads whose answer is likely, and presumes says that it did.
@@ -35,6 +36,8 @@ type plan struct {
 	// changes are to the table's own storage, and global to that of its global indexes.
 	changes []engine.Change
 	global  []txn.Write
+	// graves are system rows that go with the commit point.
+	graves []engine.Change
 	// notes go to the outbox with some of the changes, by their places.
 	notes       map[int]changes.Note
 	claims      claims
@@ -59,6 +62,15 @@ func (p *plan) run(ctx context.Context) error {
 	run := (*draft).run
 	if p.table.Log.On {
 		run = (*draft).runLogged
+	}
+	if p.steps[0].source != nil {
+		if err := p.readTrails(ctx); err != nil {
+			return err
+		}
+		plainly := run
+		run = func(d *draft, s *step, written engine.Cell) error {
+			return d.runSourced(s, written, p.table.Log.On, plainly)
+		}
 	}
 	for _, step := range p.steps {
 		if err := run(draftOf(step.key), step, written); err != nil {
@@ -135,6 +147,9 @@ func (p *plan) read(ctx context.Context, drafts []draft) error {
 // addRecord adds a record's change and those of its entries.
 func (p *plan) addRecord(d *draft, alwaysCheck bool) error {
 	change, before := d.change(p.table), p.rows
+	if d.trail != nil {
+		p.addGrave(d, &change)
+	}
 	for _, x := range p.table.Indexes {
 		if err := p.addEntries(x, d, &change); err != nil {
 			return err

@@ -99,7 +99,7 @@ func (s *Store) receiptChanges(w *writing) (changes []engine.Change) {
 		changes = append(changes, change)
 	}
 	if changes != nil {
-		s.littered.note(w.parts[0].table.ID)
+		s.littered.note(w.parts[0].table.ID, s.receiptLife)
 	}
 	return changes
 }

@@ -40,6 +40,8 @@ type Op struct {
 	Condition Condition
 	// Token, if set, names the write among those of all callers, so that a repeat gets the first result.
 	Token string
+	// Source is set for Apply, and only there.
+	Source *Source
 }
 
 // Condition holds if every part that is set holds. The zero Condition always does.
@@ -75,8 +77,10 @@ const (
 
 // Result is the outcome of an Op.
 type Result struct {
-	// Held is false only if the Op's condition failed.
+	// Held is false only if the Op's condition failed, or its Source was not applied.
 	Held bool
+	// Missing says that a Source which amends has found no record.
+	Missing bool
 	// Record is what a Get found, nil if the record is missing, or the new
 	// values after an Increment. A found record may be empty, but is not nil.
 	Record codec.Record

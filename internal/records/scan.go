@@ -32,6 +32,7 @@ type scan struct {
 	index      *catalog.Index
 	entries    indexRange
 	snapshot   txn.Timestamp
+	view       engine.TableID
 	filter     *filter.Filter
 	projection projection
 	// template is the write that Update or Delete makes to each match.
@@ -132,6 +133,9 @@ func (sc *scan) setRange() (err error) {
 	if sc.Start, sc.snapshot, err = cutSnapshot(sc.Start); err != nil {
 		return err
 	}
+	if err := sc.cutView(); err != nil {
+		return err
+	}
 	if sc.snapshot != 0 && (sc.Action == Update || sc.Action == Delete) {
 		return fault.Invalid.Errorf("a scan that writes cannot be of an earlier snapshot; leave %s out", SnapshotField)
 	}
@@ -195,6 +199,10 @@ func (sc *scan) open(ctx context.Context, from engine.Reader) (source, error) {
 
 // readPage also hands the snapshot on to the next page, unless the scan writes.
 func (s *Store) readPage(ctx context.Context, sc *scan) (page Page, writes []*step, err error) {
+	if sc.view != 0 {
+		page, err = s.readView(ctx, sc)
+		return page, nil, err
+	}
 	var rows source
 	at, err := s.consistently(ctx, sc.table, sc.snapshot, func(from engine.Reader) (err error) {
 		if rows, err = sc.open(ctx, from); err == nil {

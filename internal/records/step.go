@@ -25,6 +25,7 @@ type step struct {
 	projection projection
 	condition  *condition
 	upkeep     upkeep
+	source     *Source
 	result     Result
 	ticket
 	// unitsRead is the size of the record that a Get has found.
@@ -38,7 +39,7 @@ type amount struct {
 
 // needsRead reports whether the step depends on what the record holds.
 func (s *step) needsRead() bool {
-	return s.condition != nil || s.action != Put && !s.removesRecord()
+	return s.condition != nil || s.source != nil || s.action != Put && !s.removesRecord()
 }
 
 func (s *step) writes() bool { return s.action != Get }
@@ -73,6 +74,9 @@ func (t Table) prepare(op Op) (s *step, err error) {
 		s.amounts, err = checkAmounts(schema, op.Values)
 	default:
 		err = fault.Invalid.Errorf("unknown action %d", op.Action)
+	}
+	if err == nil && op.Source != nil {
+		err = s.addSource(op)
 	}
 	if err != nil {
 		return nil, err

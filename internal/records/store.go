@@ -90,10 +90,14 @@ func (t Table) Batch(ctx context.Context, ops []Op) ([]Result, error) {
 // for, which must be at least one. The results of the rest have only Refused.
 func (t Table) Partial(ctx context.Context, ops []Op) ([]Result, error) {
 	steps, err := t.prepareBatch(ops)
-	if err == nil {
-		err = t.admit(steps[:1], 1)
-	}
 	if err != nil {
+		return nil, err
+	}
+	return t.runFitting(ctx, steps)
+}
+
+func (t Table) runFitting(ctx context.Context, steps []*step) ([]Result, error) {
+	if err := t.admit(steps[:1], 1); err != nil {
 		return nil, err
 	}
 	fitting, cost := 1, quota.Cost{}

@@ -95,7 +95,7 @@ func (s *Store) attemptTransaction(ctx context.Context, w *writing, lost int) er
 		}
 	}
 	for i, part := range w.parts {
-		plans[i] = &plan{reader: tx, part: part}
+		plans[i] = &plan{store: s, reader: tx, part: part}
 		err := plans[i].run(ctx)
 		if err == nil && w.start != 0 {
 			err = s.checkUnwritten(ctx, tx, part, w.start)
@@ -120,7 +120,7 @@ func (s *Store) attemptTransaction(ctx context.Context, w *writing, lost int) er
 	if err := checkReplySize(steps); err != nil {
 		return err
 	}
-	switch tx.Along = s.receiptChanges(w); {
+	switch tx.Along = append(s.receiptChanges(w), plans[0].graves...); {
 	case holds: // only a commit shows that no hold was broken
 	case !slices.ContainsFunc(writes, func(w txn.Write) bool { return w.Op != engine.Check }):
 		err := confirmReads(ctx, plans, records > 1 && w.atomic && w.start == 0)

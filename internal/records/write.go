@@ -107,12 +107,12 @@ func (s *Store) run(ctx context.Context, w *writing) error {
 
 // attemptCommit is one attempt at writing to an ordinary table.
 func (s *Store) attemptCommit(ctx context.Context, w *writing, hopeful bool) (presumed bool, err error) {
-	p := plan{reader: s.engine, part: w.parts[0], hopeful: hopeful}
+	p := plan{store: s, reader: s.engine, part: w.parts[0], hopeful: hopeful}
 	if err = p.run(ctx); err == nil {
 		err = p.collect(ctx, w.atomic && !p.held(), w.atomic && len(p.keys) > 1)
 	}
 	if err == nil && len(p.changes)+len(w.receipts) > 0 {
-		err = s.txns.CommitPlain(ctx, p.table.ID, p.table.Epoch, append(p.changes, s.receiptChanges(w)...), p.notes)
+		err = s.txns.CommitPlain(ctx, p.table.ID, p.table.Epoch, append(append(p.changes, p.graves...), s.receiptChanges(w)...), p.notes)
 	}
 	return p.presumes, err
 }

@@ -1,5 +1,5 @@
 // Package rest implements the routes that are not Thrift: the JSON API of
-// docs/accounts-api.md, and the pre-signed put.
+// docs/accounts-api.md, SQL, and the pre-signed put.
 package rest
 
 import (
@@ -16,6 +16,7 @@ import (
 	"sds/internal/fault"
 	"sds/internal/gate"
 	"sds/internal/migrate"
+	"sds/internal/query"
 	"sds/internal/standby"
 	"sds/internal/throttle"
 )
@@ -33,6 +34,7 @@ type Call struct {
 	Standby   *standby.Standby
 	Throttle  *throttle.Throttle
 	Gate      *gate.Gate
+	Queries   *query.Runner
 	Source    migrate.Source
 }
 

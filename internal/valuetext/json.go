@@ -46,6 +46,15 @@ func AppendObject(dst []byte, r codec.Record) []byte {
 	return append(dst, '}')
 }
 
+// WithNulls returns a field for each of the names, in their order.
+func WithNulls(r codec.Record, names []string) codec.Record {
+	all := make(codec.Record, len(names))
+	for i, name := range names {
+		all[i] = codec.Field{Name: name, Value: r.Get(name)}
+	}
+	return all
+}
+
 // Unprintable reports whether r can move the cursor, restyle a terminal or reorder a line.
 func Unprintable(r rune) bool {
 	return unicode.IsControl(r) || r >= '\u061c' && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
@@ -79,15 +88,30 @@ func ParseJSON(t codec.Type, raw []byte, decimal Decimal) (codec.Value, error) {
 		}
 		return Parse(t, string(raw), Point)
 	}
-	text, err := unquote(raw)
+	text, err := Unquote(raw)
 	if err != nil {
 		return codec.Value{}, err
 	}
 	return Parse(t, text, decimal)
 }
 
-// unquote refuses what encoding/json would replace with U+FFFD without a word.
-func unquote(raw []byte) (text string, err error) {
+// InferJSON is ParseJSON for a value that has no declared type. It gives a bool, an int64, a double or a string.
+func InferJSON(raw []byte) (codec.Value, error) {
+	t := codec.TypeString
+	switch {
+	case raw[0] == 't' || raw[0] == 'f':
+		t = codec.TypeBool
+	case raw[0] != '-' && (raw[0] < '0' || raw[0] > '9'):
+	case bytes.ContainsAny(raw, ".eE"):
+		t = codec.TypeDouble
+	default:
+		t = codec.TypeInt64
+	}
+	return ParseJSON(t, raw, Plain)
+}
+
+// Unquote reads a JSON string. It refuses what encoding/json would replace with U+FFFD without a word.
+func Unquote(raw []byte) (text string, err error) {
 	if !utf8.Valid(raw) || bytes.IndexByte(raw, '\\') < 0 {
 		return string(raw[1 : len(raw)-1]), nil // Parse refuses other encodings
 	}

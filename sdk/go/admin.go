@@ -47,6 +47,19 @@ func (c *Client) ListTables(ctx context.Context) ([]TableInfo, error) {
 	return tables, nil
 }
 
+// TableVersions returns every definition that a table has had, oldest first. The numbers
+// skip the versions that changed only grants or quotas. Status.Altered is when each began.
+func (c *Client) TableVersions(ctx context.Context, name string) (versions []TableInfo, err error) {
+	for from := 0; ; from = versions[len(versions)-1].Version + 1 {
+		r, err := call[idl.AdminServiceListTableVersionsResult](ctx, c, adminMethod("listTableVersions", reads),
+			&idl.AdminServiceListTableVersionsArgs{TableName: name, FromVersion: int32(from)})
+		if err != nil || len(r.Success) == 0 {
+			return versions, err
+		}
+		versions = append(versions, mapSlice(r.Success, infoFromWire)...)
+	}
+}
+
 // AlterTable hands the table's definition to edit and stores the result. Edit may
 // add and drop attributes, indexes and streams, make an immutable index eager, turn transactions
 // on, and change the TTL, the description, the grants, the quotas and the settings for recovery;

@@ -36,6 +36,8 @@ type Query struct {
 	Limit int
 	// PageSize caps the matches of one call. Zero means 1000, which is also the most.
 	PageSize int
+	// View, if set, is read in the place of the table as it is now.
+	View *View
 }
 
 // bounds returns the start and stop keys with the prefix merged in.
@@ -92,14 +94,16 @@ func (q Query) request(t *Table) (*idl.ScanRequest, error) {
 	var err error
 	r.StartKey, r.StopKey, err = q.bounds()
 	if t.snapshot != 0 {
-		r.StartKey = atSnapshot(r.StartKey, t.snapshot)
+		r.StartKey = withReserved(r.StartKey, idl.SCAN_SNAPSHOT, t.snapshot)
+	} else if q.View != nil {
+		r.StartKey = withReserved(r.StartKey, q.View.field, q.View.number)
 	}
 	return r, err
 }
 
-func atSnapshot(start datums, snapshot int64) datums {
+func withReserved(start datums, field string, number int64) datums {
 	bound := datums{}
 	maps.Copy(bound, start)
-	bound[idl.SCAN_SNAPSHOT] = toDatum(codec.Int64Value(snapshot))
+	bound[field] = toDatum(codec.Int64Value(number))
 	return bound
 }

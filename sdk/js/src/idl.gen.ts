@@ -33,6 +33,7 @@ export const MAX_CONTENT_SIZE = 524288;
 export const MAX_RETRY = 1;
 export const SCAN_COUNT = "count";
 export const SCAN_SNAPSHOT = "$snapshot";
+export const SCAN_VIEW = "$view";
 export const WRITE_CONFLICT = "write conflict";
 export const SNAPSHOT_TOO_OLD = "snapshot too old";
 /** A measured quantity. */
@@ -93,6 +94,10 @@ export enum OperatorType { EQUAL = 1, NOT_EQUAL = 2, GREATER = 3, GREATER_OR_EQU
 export enum ScanOp { COUNT = 0, DELETE = 1, UPDATE = 2 }
 /** The kind of a batch item. */
 export enum BatchOp { GET = 1, PUT = 2, INCREMENT = 3, REMOVE = 4 }
+/** What a SourceChange does. */
+export enum SourceAction { WRITE = 1, AMEND = 2, DELETE = 3 }
+/** What became of a SourceChange. */
+export enum SourceOutcome { APPLIED = 1, SUPERSEDED = 2, MISSING = 3 }
 /** An application for an organisation's quota. Each figure is the new total; an absent one stays. */
 export interface QuotaApply {
   orgId?: string;
@@ -770,6 +775,50 @@ export interface BatchResult {
 export interface Transaction {
   startTs?: bigint;
 }
+/** An addition: one SELECT, or its EXPLAIN. */
+export interface SqlRequest {
+  statement?: string;
+  /** The values of those that are written as :name. */
+  parameters?: Map<string, Datum>;
+  /** Reads whole tables, to check an answer. */
+  noPushDown?: boolean;
+}
+/** The answer to a SqlRequest. */
+export interface SqlResult {
+  /** Their names are distinct. */
+  columns?: string[];
+  /** Each has the columns that are not NULL. */
+  rows?: Map<string, Datum>[];
+  recordsRead?: bigint;
+}
+/** Where a change stands among those of its source. docs/ingest.md says how two are compared. */
+export interface SourcePosition {
+  /** The source's own order, as up to 64 bytes that sort. */
+  order?: Uint8Array;
+  /** Unix milliseconds, by the source's clock. */
+  time?: bigint;
+  /** Names the partition or file that has brought the change. */
+  feed?: bigint;
+  /** The number of its message there, and its own within the message. */
+  offset?: bigint;
+  part?: number;
+}
+/** An addition: a change that another database has made. */
+export interface SourceChange {
+  action?: number;
+  /** The key, and the attributes to write. */
+  record?: Map<string, Datum>;
+  cleared?: string[];
+  /** Absent is before all others. */
+  position?: SourcePosition;
+}
+/** The answer to applyChanges. */
+export interface ApplyResult {
+  /** Those of the leading changes that the quota had room for. */
+  outcomes?: number[];
+  /** If some are left, the milliseconds after which the quota will have room. */
+  retryAfterMs?: number;
+}
 export const structs: Record<string, Layout> = {
   QuotaApply: {"1":["orgId","string"],"2":["tableNum","i32"],"3":["tableSizeInGB","i32"],"4":["readQuota","i64"],"5":["writeQuota","i64"],"6":["timestamp","i64"],"7":["slaveReadQuota","i64"],"8":["slaveWriteQuota","i64"],"9":["comName","string"],"10":["applyUserName","string"],"11":["status","i16"],"12":["applyId","string"],"13":["message","string"]},
   AppInfo: {"1":["appId","string"],"2":["developerId","string"],"3":["tableMappings",["map","string","string"]],"4":["oauthAppMapping",["map","string","string"]],"5":["appName","string"]},
@@ -843,6 +892,11 @@ export const structs: Record<string, Layout> = {
   BatchResultItem: {"1":["action","i32"],"2":["success","bool"],"3":["result",["struct","Result"]],"4":["serviceException",["struct","ServiceException"]]},
   BatchResult: {"1":["items",["list",["struct","BatchResultItem"]]],"100":["applied","bool"]},
   Transaction: {"1":["startTs","i64"]},
+  SqlRequest: {"1":["statement","string"],"2":["parameters",["map","string",["struct","Datum"]]],"3":["noPushDown","bool"]},
+  SqlResult: {"1":["columns",["list","string"]],"2":["rows",["list",["map","string",["struct","Datum"]]]],"3":["recordsRead","i64"]},
+  SourcePosition: {"1":["order","binary"],"2":["time","i64"],"3":["feed","i64"],"4":["offset","i64"],"5":["part","i32"]},
+  SourceChange: {"1":["action","i32"],"2":["record",["map","string",["struct","Datum"]]],"3":["cleared",["list","string"]],"4":["position",["struct","SourcePosition"]]},
+  ApplyResult: {"1":["outcomes",["list","i32"]],"2":["retryAfterMs","i32"]},
 };
 export interface AdminService {
   getServerVersion: { args: {  }; result: Version };
@@ -937,6 +991,8 @@ export interface AdminService {
   verifyBackup: { args: { place?: string; filesVerified?: number }; result: BackupInfo };
   /** An addition: the backups in and below a place. An empty place is the organisation's. */
   listBackups: { args: { place?: string }; result: BackupInfo[] };
+  /** An addition: a table's definitions from a version on, oldest first. An empty page is the end. */
+  listTableVersions: { args: { tableName?: string; fromVersion?: number }; result: TableInfo[] };
 }
 export const AdminService: Record<keyof AdminService, Method> = {
   getServerVersion: [{}, ["struct","Version"]],
@@ -1010,6 +1066,7 @@ export const AdminService: Record<keyof AdminService, Method> = {
   startBackupRestore: [{"1":["request",["struct","BackupRestoreRequest"]]}, ["struct","Job"]],
   verifyBackup: [{"1":["place","string"],"2":["filesVerified","i32"]}, ["struct","BackupInfo"]],
   listBackups: [{"1":["place","string"]}, ["list",["struct","BackupInfo"]]],
+  listTableVersions: [{"1":["tableName","string"],"2":["fromVersion","i32"]}, ["list",["struct","TableInfo"]]],
 };
 export interface AuthService {
   getServerVersion: { args: {  }; result: Version };
@@ -1054,6 +1111,14 @@ export interface TableService {
   transactionCommit: { args: { transaction?: Transaction; request?: BatchRequest }; result: BatchResult };
   /** An addition: items within one entity group of any table, all or none. If a condition fails nothing is written, and each put or remove reports whether its own condition held. */
   groupBatch: { args: { request?: BatchRequest }; result: BatchResult };
+  /** An addition. */
+  sql: { args: { request?: SqlRequest }; result: SqlResult };
+  /** An addition: up to 1,000 changes, each unless it is superseded. Not atomic, and safe to repeat. */
+  applyChanges: { args: { tableName?: string; changes?: SourceChange[] }; result: ApplyResult };
+  /** An addition: keeps the records of a table without transactions as they are now, for scans. */
+  openView: { args: { tableName?: string }; result: bigint };
+  /** An addition. A view that is not scanned for an hour is closed anyway. */
+  closeView: { args: { tableName?: string; view?: bigint }; result: void };
 }
 export const TableService: Record<keyof TableService, Method> = {
   getServerVersion: [{}, ["struct","Version"]],
@@ -1075,4 +1140,8 @@ export const TableService: Record<keyof TableService, Method> = {
   transactionGet: [{"1":["transaction",["struct","Transaction"]],"2":["request",["struct","GetRequest"]]}, ["struct","GetResult"]],
   transactionCommit: [{"1":["transaction",["struct","Transaction"]],"2":["request",["struct","BatchRequest"]]}, ["struct","BatchResult"]],
   groupBatch: [{"1":["request",["struct","BatchRequest"]]}, ["struct","BatchResult"]],
+  sql: [{"1":["request",["struct","SqlRequest"]]}, ["struct","SqlResult"]],
+  applyChanges: [{"1":["tableName","string"],"2":["changes",["list",["struct","SourceChange"]]]}, ["struct","ApplyResult"]],
+  openView: [{"1":["tableName","string"]}, "i64"],
+  closeView: [{"1":["tableName","string"],"2":["view","i64"]}, "void"],
 };

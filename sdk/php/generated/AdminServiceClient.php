@@ -4198,4 +4198,67 @@ class AdminServiceClient extends \Sds\Idl\BaseServiceClient implements \Sds\Idl\
         }
         throw new \Exception("listBackups failed: unknown result");
     }
+
+    public function listTableVersions($tableName, $fromVersion)
+    {
+        $this->send_listTableVersions($tableName, $fromVersion);
+        return $this->recv_listTableVersions();
+    }
+
+    public function send_listTableVersions($tableName, $fromVersion)
+    {
+        $args = new \Sds\Idl\AdminService_listTableVersions_args();
+        $args->tableName = $tableName;
+        $args->fromVersion = $fromVersion;
+        $bin_accel = ($this->output_ instanceof TBinaryProtocolAccelerated) && function_exists('thrift_protocol_write_binary');
+        if ($bin_accel) {
+            thrift_protocol_write_binary(
+                $this->output_,
+                'listTableVersions',
+                TMessageType::CALL,
+                $args,
+                $this->seqid_,
+                $this->output_->isStrictWrite()
+            );
+        } else {
+            $this->output_->writeMessageBegin('listTableVersions', TMessageType::CALL, $this->seqid_);
+            $args->write($this->output_);
+            $this->output_->writeMessageEnd();
+            $this->output_->getTransport()->flush();
+        }
+    }
+
+    public function recv_listTableVersions()
+    {
+        $bin_accel = ($this->input_ instanceof TBinaryProtocolAccelerated) && function_exists('thrift_protocol_read_binary');
+        if ($bin_accel) {
+            $result = thrift_protocol_read_binary(
+                $this->input_,
+                '\Sds\Idl\AdminService_listTableVersions_result',
+                $this->input_->isStrictRead()
+            );
+        } else {
+            $rseqid = 0;
+            $fname = null;
+            $mtype = 0;
+
+            $this->input_->readMessageBegin($fname, $mtype, $rseqid);
+            if ($mtype == TMessageType::EXCEPTION) {
+                $x = new TApplicationException();
+                $x->read($this->input_);
+                $this->input_->readMessageEnd();
+                throw $x;
+            }
+            $result = new \Sds\Idl\AdminService_listTableVersions_result();
+            $result->read($this->input_);
+            $this->input_->readMessageEnd();
+        }
+        if ($result->success !== null) {
+            return $result->success;
+        }
+        if ($result->failure !== null) {
+            throw $result->failure;
+        }
+        throw new \Exception("listTableVersions failed: unknown result");
+    }
 }

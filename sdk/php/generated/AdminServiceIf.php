@@ -502,4 +502,13 @@ interface AdminServiceIf extends \Sds\Idl\BaseServiceIf
      * @throws \Sds\Idl\ServiceException
      */
     public function listBackups($place);
+    /**
+     * An addition: a table's definitions from a version on, oldest first. An empty page is the end.
+     * 
+     * @param string $tableName
+     * @param int $fromVersion
+     * @return \Sds\Idl\TableInfo[]
+     * @throws \Sds\Idl\ServiceException
+     */
+    public function listTableVersions($tableName, $fromVersion);
 }

@@ -20,6 +20,7 @@ final class Constant extends \Thrift\Type\TConstant
 {
     static protected $SCAN_COUNT;
     static protected $SCAN_SNAPSHOT;
+    static protected $SCAN_VIEW;
     static protected $WRITE_CONFLICT;
     static protected $SNAPSHOT_TOO_OLD;
 
@@ -31,6 +32,11 @@ final class Constant extends \Thrift\Type\TConstant
     protected static function init_SCAN_SNAPSHOT()
     {
         return "\$snapshot";
+    }
+
+    protected static function init_SCAN_VIEW()
+    {
+        return "\$view";
     }
 
     protected static function init_WRITE_CONFLICT()

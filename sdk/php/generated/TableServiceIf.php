@@ -149,4 +149,39 @@ interface TableServiceIf extends \Sds\Idl\BaseServiceIf
      * @throws \Sds\Idl\ServiceException
      */
     public function groupBatch(\Sds\Idl\BatchRequest $request);
+    /**
+     * An addition.
+     * 
+     * @param \Sds\Idl\SqlRequest $request
+     * @return \Sds\Idl\SqlResult The answer to a SqlRequest.
+     * 
+     * @throws \Sds\Idl\ServiceException
+     */
+    public function sql(\Sds\Idl\SqlRequest $request);
+    /**
+     * An addition: up to 1,000 changes, each unless it is superseded. Not atomic, and safe to repeat.
+     * 
+     * @param string $tableName
+     * @param \Sds\Idl\SourceChange[] $changes
+     * @return \Sds\Idl\ApplyResult The answer to applyChanges.
+     * 
+     * @throws \Sds\Idl\ServiceException
+     */
+    public function applyChanges($tableName, array $changes);
+    /**
+     * An addition: keeps the records of a table without transactions as they are now, for scans.
+     * 
+     * @param string $tableName
+     * @return int
+     * @throws \Sds\Idl\ServiceException
+     */
+    public function openView($tableName);
+    /**
+     * An addition. A view that is not scanned for an hour is closed anyway.
+     * 
+     * @param string $tableName
+     * @param int $view
+     * @throws \Sds\Idl\ServiceException
+     */
+    public function closeView($tableName, $view);
 }

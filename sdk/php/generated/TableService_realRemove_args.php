@@ -69,14 +69,14 @@ class TableService_realRemove_args
                 case 1:
                     if ($ftype == TType::LST) {
                         $this->requestList = array();
-                        $_size197 = 0;
-                        $_etype200 = 0;
-                        $xfer += $input->readListBegin($_etype200, $_size197);
-                        for ($_i201 = 0; $_i201 < $_size197; ++$_i201) {
-                            $elem202 = null;
-                            $elem202 = new \Sds\Idl\RemoveRequest();
-                            $xfer += $elem202->read($input);
-                            $this->requestList []= $elem202;
+                        $_size252 = 0;
+                        $_etype255 = 0;
+                        $xfer += $input->readListBegin($_etype255, $_size252);
+                        for ($_i256 = 0; $_i256 < $_size252; ++$_i256) {
+                            $elem257 = null;
+                            $elem257 = new \Sds\Idl\RemoveRequest();
+                            $xfer += $elem257->read($input);
+                            $this->requestList []= $elem257;
                         }
                         $xfer += $input->readListEnd();
                     } else {
@@ -103,8 +103,8 @@ class TableService_realRemove_args
             }
             $xfer += $output->writeFieldBegin('requestList', TType::LST, 1);
             $output->writeListBegin(TType::STRUCT, count($this->requestList));
-            foreach ($this->requestList as $iter203) {
-                $xfer += $iter203->write($output);
+            foreach ($this->requestList as $iter258) {
+                $xfer += $iter258->write($output);
             }
             $output->writeListEnd();
             $xfer += $output->writeFieldEnd();

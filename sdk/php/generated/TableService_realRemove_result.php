@@ -82,14 +82,14 @@ class TableService_realRemove_result
                 case 0:
                     if ($ftype == TType::LST) {
                         $this->success = array();
-                        $_size204 = 0;
-                        $_etype207 = 0;
-                        $xfer += $input->readListBegin($_etype207, $_size204);
-                        for ($_i208 = 0; $_i208 < $_size204; ++$_i208) {
-                            $elem209 = null;
-                            $elem209 = new \Sds\Idl\RemoveResult();
-                            $xfer += $elem209->read($input);
-                            $this->success []= $elem209;
+                        $_size259 = 0;
+                        $_etype262 = 0;
+                        $xfer += $input->readListBegin($_etype262, $_size259);
+                        for ($_i263 = 0; $_i263 < $_size259; ++$_i263) {
+                            $elem264 = null;
+                            $elem264 = new \Sds\Idl\RemoveResult();
+                            $xfer += $elem264->read($input);
+                            $this->success []= $elem264;
                         }
                         $xfer += $input->readListEnd();
                     } else {
@@ -124,8 +124,8 @@ class TableService_realRemove_result
             }
             $xfer += $output->writeFieldBegin('success', TType::LST, 0);
             $output->writeListBegin(TType::STRUCT, count($this->success));
-            foreach ($this->success as $iter210) {
-                $xfer += $iter210->write($output);
+            foreach ($this->success as $iter265) {
+                $xfer += $iter265->write($output);
             }
             $output->writeListEnd();
             $xfer += $output->writeFieldEnd();

@@ -614,6 +614,17 @@ class Iface(sds.idl.base.BaseService.Iface):
         """
         pass
 
+    def listTableVersions(self, tableName, fromVersion):
+        """
+        An addition: a table's definitions from a version on, oldest first. An empty page is the end.
+
+        Parameters:
+         - tableName
+         - fromVersion
+
+        """
+        pass
+
 
 class Client(sds.idl.base.BaseService.Client, Iface):
     def __init__(self, iprot, oprot=None):
@@ -2965,6 +2976,44 @@ class Client(sds.idl.base.BaseService.Client, Iface):
             raise result.failure
         raise TApplicationException(TApplicationException.MISSING_RESULT, "listBackups failed: unknown result")
 
+    def listTableVersions(self, tableName, fromVersion):
+        """
+        An addition: a table's definitions from a version on, oldest first. An empty page is the end.
+
+        Parameters:
+         - tableName
+         - fromVersion
+
+        """
+        self.send_listTableVersions(tableName, fromVersion)
+        return self.recv_listTableVersions()
+
+    def send_listTableVersions(self, tableName, fromVersion):
+        self._oprot.writeMessageBegin('listTableVersions', TMessageType.CALL, self._seqid)
+        args = listTableVersions_args()
+        args.tableName = tableName
+        args.fromVersion = fromVersion
+        args.write(self._oprot)
+        self._oprot.writeMessageEnd()
+        self._oprot.trans.flush()
+
+    def recv_listTableVersions(self):
+        iprot = self._iprot
+        (fname, mtype, rseqid) = iprot.readMessageBegin()
+        if mtype == TMessageType.EXCEPTION:
+            x = TApplicationException()
+            x.read(iprot)
+            iprot.readMessageEnd()
+            raise x
+        result = listTableVersions_result()
+        result.read(iprot)
+        iprot.readMessageEnd()
+        if result.success is not None:
+            return result.success
+        if result.failure is not None:
+            raise result.failure
+        raise TApplicationException(TApplicationException.MISSING_RESULT, "listTableVersions failed: unknown result")
+
 
 class Processor(sds.idl.base.BaseService.Processor, Iface, TProcessor):
     def __init__(self, handler):
@@ -3037,6 +3086,7 @@ class Processor(sds.idl.base.BaseService.Processor, Iface, TProcessor):
         self._processMap["startBackupRestore"] = Processor.process_startBackupRestore
         self._processMap["verifyBackup"] = Processor.process_verifyBackup
         self._processMap["listBackups"] = Processor.process_listBackups
+        self._processMap["listTableVersions"] = Processor.process_listTableVersions
         self._on_message_begin = None
 
     def on_message_begin(self, func):
@@ -4823,6 +4873,32 @@ class Processor(sds.idl.base.BaseService.Processor, Iface, TProcessor):
             msg_type = TMessageType.EXCEPTION
             result = TApplicationException(TApplicationException.INTERNAL_ERROR, 'Internal error')
         oprot.writeMessageBegin("listBackups", msg_type, seqid)
+        result.write(oprot)
+        oprot.writeMessageEnd()
+        oprot.trans.flush()
+
+    def process_listTableVersions(self, seqid, iprot, oprot):
+        args = listTableVersions_args()
+        args.read(iprot)
+        iprot.readMessageEnd()
+        result = listTableVersions_result()
+        try:
+            result.success = self._handler.listTableVersions(args.tableName, args.fromVersion)
+            msg_type = TMessageType.REPLY
+        except TTransport.TTransportException:
+            raise
+        except sds.idl.base.ttypes.ServiceException as failure:
+            msg_type = TMessageType.REPLY
+            result.failure = failure
+        except TApplicationException as ex:
+            logging.exception('TApplication exception in handler')
+            msg_type = TMessageType.EXCEPTION
+            result = ex
+        except Exception:
+            logging.exception('Unexpected exception in handler')
+            msg_type = TMessageType.EXCEPTION
+            result = TApplicationException(TApplicationException.INTERNAL_ERROR, 'Internal error')
+        oprot.writeMessageBegin("listTableVersions", msg_type, seqid)
         result.write(oprot)
         oprot.writeMessageEnd()
         oprot.trans.flush()
@@ -7907,6 +7983,55 @@ class listBackups_result(TBase):
 all_structs.append(listBackups_result)
 listBackups_result.thrift_spec = (
     (0, TType.LIST, 'success', (TType.STRUCT, [BackupInfo, None], False), None, ),  # 0
+    (1, TType.STRUCT, 'failure', [sds.idl.base.ttypes.ServiceException, None], None, ),  # 1
+)
+
+
+class listTableVersions_args(TBase):
+    """
+    Attributes:
+     - tableName
+     - fromVersion
+
+    """
+
+    __slots__ = (
+        'tableName',
+        'fromVersion',
+    )
+
+
+    def __init__(self, tableName=None, fromVersion=None,):
+        self.tableName = tableName
+        self.fromVersion = fromVersion
+all_structs.append(listTableVersions_args)
+listTableVersions_args.thrift_spec = (
+    None,  # 0
+    (1, TType.STRING, 'tableName', 'UTF8', None, ),  # 1
+    (2, TType.I32, 'fromVersion', None, None, ),  # 2
+)
+
+
+class listTableVersions_result(TBase):
+    """
+    Attributes:
+     - success
+     - failure
+
+    """
+
+    __slots__ = (
+        'success',
+        'failure',
+    )
+
+
+    def __init__(self, success=None, failure=None,):
+        self.success = success
+        self.failure = failure
+all_structs.append(listTableVersions_result)
+listTableVersions_result.thrift_spec = (
+    (0, TType.LIST, 'success', (TType.STRUCT, [sds.idl.schema.ttypes.TableInfo, None], False), None, ),  # 0
     (1, TType.STRUCT, 'failure', [sds.idl.base.ttypes.ServiceException, None], None, ),  # 1
 )
 fix_spec(all_structs)

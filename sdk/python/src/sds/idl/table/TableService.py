@@ -165,6 +165,48 @@ class Iface(sds.idl.base.BaseService.Iface):
         """
         pass
 
+    def sql(self, request):
+        """
+        An addition.
+
+        Parameters:
+         - request
+
+        """
+        pass
+
+    def applyChanges(self, tableName, changes):
+        """
+        An addition: up to 1,000 changes, each unless it is superseded. Not atomic, and safe to repeat.
+
+        Parameters:
+         - tableName
+         - changes
+
+        """
+        pass
+
+    def openView(self, tableName):
+        """
+        An addition: keeps the records of a table without transactions as they are now, for scans.
+
+        Parameters:
+         - tableName
+
+        """
+        pass
+
+    def closeView(self, tableName, view):
+        """
+        An addition. A view that is not scanned for an hour is closed anyway.
+
+        Parameters:
+         - tableName
+         - view
+
+        """
+        pass
+
 
 class Client(sds.idl.base.BaseService.Client, Iface):
     def __init__(self, iprot, oprot=None):
@@ -731,6 +773,152 @@ class Client(sds.idl.base.BaseService.Client, Iface):
             raise result.failure
         raise TApplicationException(TApplicationException.MISSING_RESULT, "groupBatch failed: unknown result")
 
+    def sql(self, request):
+        """
+        An addition.
+
+        Parameters:
+         - request
+
+        """
+        self.send_sql(request)
+        return self.recv_sql()
+
+    def send_sql(self, request):
+        self._oprot.writeMessageBegin('sql', TMessageType.CALL, self._seqid)
+        args = sql_args()
+        args.request = request
+        args.write(self._oprot)
+        self._oprot.writeMessageEnd()
+        self._oprot.trans.flush()
+
+    def recv_sql(self):
+        iprot = self._iprot
+        (fname, mtype, rseqid) = iprot.readMessageBegin()
+        if mtype == TMessageType.EXCEPTION:
+            x = TApplicationException()
+            x.read(iprot)
+            iprot.readMessageEnd()
+            raise x
+        result = sql_result()
+        result.read(iprot)
+        iprot.readMessageEnd()
+        if result.success is not None:
+            return result.success
+        if result.failure is not None:
+            raise result.failure
+        raise TApplicationException(TApplicationException.MISSING_RESULT, "sql failed: unknown result")
+
+    def applyChanges(self, tableName, changes):
+        """
+        An addition: up to 1,000 changes, each unless it is superseded. Not atomic, and safe to repeat.
+
+        Parameters:
+         - tableName
+         - changes
+
+        """
+        self.send_applyChanges(tableName, changes)
+        return self.recv_applyChanges()
+
+    def send_applyChanges(self, tableName, changes):
+        self._oprot.writeMessageBegin('applyChanges', TMessageType.CALL, self._seqid)
+        args = applyChanges_args()
+        args.tableName = tableName
+        args.changes = changes
+        args.write(self._oprot)
+        self._oprot.writeMessageEnd()
+        self._oprot.trans.flush()
+
+    def recv_applyChanges(self):
+        iprot = self._iprot
+        (fname, mtype, rseqid) = iprot.readMessageBegin()
+        if mtype == TMessageType.EXCEPTION:
+            x = TApplicationException()
+            x.read(iprot)
+            iprot.readMessageEnd()
+            raise x
+        result = applyChanges_result()
+        result.read(iprot)
+        iprot.readMessageEnd()
+        if result.success is not None:
+            return result.success
+        if result.failure is not None:
+            raise result.failure
+        raise TApplicationException(TApplicationException.MISSING_RESULT, "applyChanges failed: unknown result")
+
+    def openView(self, tableName):
+        """
+        An addition: keeps the records of a table without transactions as they are now, for scans.
+
+        Parameters:
+         - tableName
+
+        """
+        self.send_openView(tableName)
+        return self.recv_openView()
+
+    def send_openView(self, tableName):
+        self._oprot.writeMessageBegin('openView', TMessageType.CALL, self._seqid)
+        args = openView_args()
+        args.tableName = tableName
+        args.write(self._oprot)
+        self._oprot.writeMessageEnd()
+        self._oprot.trans.flush()
+
+    def recv_openView(self):
+        iprot = self._iprot
+        (fname, mtype, rseqid) = iprot.readMessageBegin()
+        if mtype == TMessageType.EXCEPTION:
+            x = TApplicationException()
+            x.read(iprot)
+            iprot.readMessageEnd()
+            raise x
+        result = openView_result()
+        result.read(iprot)
+        iprot.readMessageEnd()
+        if result.success is not None:
+            return result.success
+        if result.failure is not None:
+            raise result.failure
+        raise TApplicationException(TApplicationException.MISSING_RESULT, "openView failed: unknown result")
+
+    def closeView(self, tableName, view):
+        """
+        An addition. A view that is not scanned for an hour is closed anyway.
+
+        Parameters:
+         - tableName
+         - view
+
+        """
+        self.send_closeView(tableName, view)
+        self.recv_closeView()
+
+    def send_closeView(self, tableName, view):
+        self._oprot.writeMessageBegin('closeView', TMessageType.CALL, self._seqid)
+        args = closeView_args()
+        args.tableName = tableName
+        args.view = view
+        args.write(self._oprot)
+        self._oprot.writeMessageEnd()
+        self._oprot.trans.flush()
+
+    def recv_closeView(self):
+        iprot = self._iprot
+        (fname, mtype, rseqid) = iprot.readMessageBegin()
+        if mtype == TMessageType.EXCEPTION:
+            x = TApplicationException()
+            x.read(iprot)
+            iprot.readMessageEnd()
+            raise x
+        result = closeView_result()
+        result.read(iprot)
+        iprot.readMessageEnd()
+        if result.failure is not None:
+            raise result.failure
+        return
+
 
 class Processor(sds.idl.base.BaseService.Processor, Iface, TProcessor):
     def __init__(self, handler):
@@ -751,6 +939,10 @@ class Processor(sds.idl.base.BaseService.Processor, Iface, TProcessor):
         self._processMap["transactionGet"] = Processor.process_transactionGet
         self._processMap["transactionCommit"] = Processor.process_transactionCommit
         self._processMap["groupBatch"] = Processor.process_groupBatch
+        self._processMap["sql"] = Processor.process_sql
+        self._processMap["applyChanges"] = Processor.process_applyChanges
+        self._processMap["openView"] = Processor.process_openView
+        self._processMap["closeView"] = Processor.process_closeView
         self._on_message_begin = None
 
     def on_message_begin(self, func):
@@ -1185,6 +1377,110 @@ class Processor(sds.idl.base.BaseService.Processor, Iface, TProcessor):
             msg_type = TMessageType.EXCEPTION
             result = TApplicationException(TApplicationException.INTERNAL_ERROR, 'Internal error')
         oprot.writeMessageBegin("groupBatch", msg_type, seqid)
+        result.write(oprot)
+        oprot.writeMessageEnd()
+        oprot.trans.flush()
+
+    def process_sql(self, seqid, iprot, oprot):
+        args = sql_args()
+        args.read(iprot)
+        iprot.readMessageEnd()
+        result = sql_result()
+        try:
+            result.success = self._handler.sql(args.request)
+            msg_type = TMessageType.REPLY
+        except TTransport.TTransportException:
+            raise
+        except sds.idl.base.ttypes.ServiceException as failure:
+            msg_type = TMessageType.REPLY
+            result.failure = failure
+        except TApplicationException as ex:
+            logging.exception('TApplication exception in handler')
+            msg_type = TMessageType.EXCEPTION
+            result = ex
+        except Exception:
+            logging.exception('Unexpected exception in handler')
+            msg_type = TMessageType.EXCEPTION
+            result = TApplicationException(TApplicationException.INTERNAL_ERROR, 'Internal error')
+        oprot.writeMessageBegin("sql", msg_type, seqid)
+        result.write(oprot)
+        oprot.writeMessageEnd()
+        oprot.trans.flush()
+
+    def process_applyChanges(self, seqid, iprot, oprot):
+        args = applyChanges_args()
+        args.read(iprot)
+        iprot.readMessageEnd()
+        result = applyChanges_result()
+        try:
+            result.success = self._handler.applyChanges(args.tableName, args.changes)
+            msg_type = TMessageType.REPLY
+        except TTransport.TTransportException:
+            raise
+        except sds.idl.base.ttypes.ServiceException as failure:
+            msg_type = TMessageType.REPLY
+            result.failure = failure
+        except TApplicationException as ex:
+            logging.exception('TApplication exception in handler')
+            msg_type = TMessageType.EXCEPTION
+            result = ex
+        except Exception:
+            logging.exception('Unexpected exception in handler')
+            msg_type = TMessageType.EXCEPTION
+            result = TApplicationException(TApplicationException.INTERNAL_ERROR, 'Internal error')
+        oprot.writeMessageBegin("applyChanges", msg_type, seqid)
+        result.write(oprot)
+        oprot.writeMessageEnd()
+        oprot.trans.flush()
+
+    def process_openView(self, seqid, iprot, oprot):
+        args = openView_args()
+        args.read(iprot)
+        iprot.readMessageEnd()
+        result = openView_result()
+        try:
+            result.success = self._handler.openView(args.tableName)
+            msg_type = TMessageType.REPLY
+        except TTransport.TTransportException:
+            raise
+        except sds.idl.base.ttypes.ServiceException as failure:
+            msg_type = TMessageType.REPLY
+            result.failure = failure
+        except TApplicationException as ex:
+            logging.exception('TApplication exception in handler')
+            msg_type = TMessageType.EXCEPTION
+            result = ex
+        except Exception:
+            logging.exception('Unexpected exception in handler')
+            msg_type = TMessageType.EXCEPTION
+            result = TApplicationException(TApplicationException.INTERNAL_ERROR, 'Internal error')
+        oprot.writeMessageBegin("openView", msg_type, seqid)
+        result.write(oprot)
+        oprot.writeMessageEnd()
+        oprot.trans.flush()
+
+    def process_closeView(self, seqid, iprot, oprot):
+        args = closeView_args()
+        args.read(iprot)
+        iprot.readMessageEnd()
+        result = closeView_result()
+        try:
+            self._handler.closeView(args.tableName, args.view)
+            msg_type = TMessageType.REPLY
+        except TTransport.TTransportException:
+            raise
+        except sds.idl.base.ttypes.ServiceException as failure:
+            msg_type = TMessageType.REPLY
+            result.failure = failure
+        except TApplicationException as ex:
+            logging.exception('TApplication exception in handler')
+            msg_type = TMessageType.EXCEPTION
+            result = ex
+        except Exception:
+            logging.exception('Unexpected exception in handler')
+            msg_type = TMessageType.EXCEPTION
+            result = TApplicationException(TApplicationException.INTERNAL_ERROR, 'Internal error')
+        oprot.writeMessageBegin("closeView", msg_type, seqid)
         result.write(oprot)
         oprot.writeMessageEnd()
         oprot.trans.flush()
@@ -1905,6 +2201,191 @@ class groupBatch_result(TBase):
 all_structs.append(groupBatch_result)
 groupBatch_result.thrift_spec = (
     (0, TType.STRUCT, 'success', [BatchResult, None], None, ),  # 0
+    (1, TType.STRUCT, 'failure', [sds.idl.base.ttypes.ServiceException, None], None, ),  # 1
+)
+
+
+class sql_args(TBase):
+    """
+    Attributes:
+     - request
+
+    """
+
+    __slots__ = (
+        'request',
+    )
+
+
+    def __init__(self, request=None,):
+        self.request = request
+all_structs.append(sql_args)
+sql_args.thrift_spec = (
+    None,  # 0
+    (1, TType.STRUCT, 'request', [SqlRequest, None], None, ),  # 1
+)
+
+
+class sql_result(TBase):
+    """
+    Attributes:
+     - success
+     - failure
+
+    """
+
+    __slots__ = (
+        'success',
+        'failure',
+    )
+
+
+    def __init__(self, success=None, failure=None,):
+        self.success = success
+        self.failure = failure
+all_structs.append(sql_result)
+sql_result.thrift_spec = (
+    (0, TType.STRUCT, 'success', [SqlResult, None], None, ),  # 0
+    (1, TType.STRUCT, 'failure', [sds.idl.base.ttypes.ServiceException, None], None, ),  # 1
+)
+
+
+class applyChanges_args(TBase):
+    """
+    Attributes:
+     - tableName
+     - changes
+
+    """
+
+    __slots__ = (
+        'tableName',
+        'changes',
+    )
+
+
+    def __init__(self, tableName=None, changes=None,):
+        self.tableName = tableName
+        self.changes = changes
+all_structs.append(applyChanges_args)
+applyChanges_args.thrift_spec = (
+    None,  # 0
+    (1, TType.STRING, 'tableName', 'UTF8', None, ),  # 1
+    (2, TType.LIST, 'changes', (TType.STRUCT, [SourceChange, None], False), None, ),  # 2
+)
+
+
+class applyChanges_result(TBase):
+    """
+    Attributes:
+     - success
+     - failure
+
+    """
+
+    __slots__ = (
+        'success',
+        'failure',
+    )
+
+
+    def __init__(self, success=None, failure=None,):
+        self.success = success
+        self.failure = failure
+all_structs.append(applyChanges_result)
+applyChanges_result.thrift_spec = (
+    (0, TType.STRUCT, 'success', [ApplyResult, None], None, ),  # 0
+    (1, TType.STRUCT, 'failure', [sds.idl.base.ttypes.ServiceException, None], None, ),  # 1
+)
+
+
+class openView_args(TBase):
+    """
+    Attributes:
+     - tableName
+
+    """
+
+    __slots__ = (
+        'tableName',
+    )
+
+
+    def __init__(self, tableName=None,):
+        self.tableName = tableName
+all_structs.append(openView_args)
+openView_args.thrift_spec = (
+    None,  # 0
+    (1, TType.STRING, 'tableName', 'UTF8', None, ),  # 1
+)
+
+
+class openView_result(TBase):
+    """
+    Attributes:
+     - success
+     - failure
+
+    """
+
+    __slots__ = (
+        'success',
+        'failure',
+    )
+
+
+    def __init__(self, success=None, failure=None,):
+        self.success = success
+        self.failure = failure
+all_structs.append(openView_result)
+openView_result.thrift_spec = (
+    (0, TType.I64, 'success', None, None, ),  # 0
+    (1, TType.STRUCT, 'failure', [sds.idl.base.ttypes.ServiceException, None], None, ),  # 1
+)
+
+
+class closeView_args(TBase):
+    """
+    Attributes:
+     - tableName
+     - view
+
+    """
+
+    __slots__ = (
+        'tableName',
+        'view',
+    )
+
+
+    def __init__(self, tableName=None, view=None,):
+        self.tableName = tableName
+        self.view = view
+all_structs.append(closeView_args)
+closeView_args.thrift_spec = (
+    None,  # 0
+    (1, TType.STRING, 'tableName', 'UTF8', None, ),  # 1
+    (2, TType.I64, 'view', None, None, ),  # 2
+)
+
+
+class closeView_result(TBase):
+    """
+    Attributes:
+     - failure
+
+    """
+
+    __slots__ = (
+        'failure',
+    )
+
+
+    def __init__(self, failure=None,):
+        self.failure = failure
+all_structs.append(closeView_result)
+closeView_result.thrift_spec = (
+    None,  # 0
     (1, TType.STRUCT, 'failure', [sds.idl.base.ttypes.ServiceException, None], None, ),  # 1
 )
 fix_spec(all_structs)

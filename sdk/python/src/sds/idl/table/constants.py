@@ -14,5 +14,6 @@ import sys
 from .ttypes import *
 SCAN_COUNT = "count"
 SCAN_SNAPSHOT = "$snapshot"
+SCAN_VIEW = "$view"
 WRITE_CONFLICT = "write conflict"
 SNAPSHOT_TOO_OLD = "snapshot too old"

@@ -166,6 +166,50 @@ class BatchOp(TBase):
     }
 
 
+class SourceAction(TBase):
+    """
+    What a SourceChange does.
+
+    """
+    WRITE = 1
+    AMEND = 2
+    DELETE = 3
+
+    _VALUES_TO_NAMES = {
+        1: "WRITE",
+        2: "AMEND",
+        3: "DELETE",
+    }
+
+    _NAMES_TO_VALUES = {
+        "WRITE": 1,
+        "AMEND": 2,
+        "DELETE": 3,
+    }
+
+
+class SourceOutcome(TBase):
+    """
+    What became of a SourceChange.
+
+    """
+    APPLIED = 1
+    SUPERSEDED = 2
+    MISSING = 3
+
+    _VALUES_TO_NAMES = {
+        1: "APPLIED",
+        2: "SUPERSEDED",
+        3: "MISSING",
+    }
+
+    _NAMES_TO_VALUES = {
+        "APPLIED": 1,
+        "SUPERSEDED": 2,
+        "MISSING": 3,
+    }
+
+
 class Value(TBase):
     """
     The content of a Datum. FLOAT uses doubleValue and RAWBINARY uses binaryValue.
@@ -726,6 +770,132 @@ class Transaction(TBase):
 
     def __init__(self, startTs=None,):
         self.startTs = startTs
+
+
+class SqlRequest(TBase):
+    """
+    An addition: one SELECT, or its EXPLAIN.
+
+    Attributes:
+     - statement
+     - parameters: The values of those that are written as :name.
+     - noPushDown: Reads whole tables, to check an answer.
+
+    """
+
+    __slots__ = (
+        'statement',
+        'parameters',
+        'noPushDown',
+    )
+
+
+    def __init__(self, statement=None, parameters=None, noPushDown=None,):
+        self.statement = statement
+        self.parameters = parameters
+        self.noPushDown = noPushDown
+
+
+class SqlResult(TBase):
+    """
+    The answer to a SqlRequest.
+
+    Attributes:
+     - columns: Their names are distinct.
+     - rows: Each has the columns that are not NULL.
+     - recordsRead
+
+    """
+
+    __slots__ = (
+        'columns',
+        'rows',
+        'recordsRead',
+    )
+
+
+    def __init__(self, columns=None, rows=None, recordsRead=None,):
+        self.columns = columns
+        self.rows = rows
+        self.recordsRead = recordsRead
+
+
+class SourcePosition(TBase):
+    """
+    Where a change stands among those of its source. docs/ingest.md says how two are compared.
+
+    Attributes:
+     - order: The source's own order, as up to 64 bytes that sort.
+     - time: Unix milliseconds, by the source's clock.
+     - feed: Names the partition or file that has brought the change.
+     - offset: The number of its message there, and its own within the message.
+     - part
+
+    """
+
+    __slots__ = (
+        'order',
+        'time',
+        'feed',
+        'offset',
+        'part',
+    )
+
+
+    def __init__(self, order=None, time=None, feed=None, offset=None, part=None,):
+        self.order = order
+        self.time = time
+        self.feed = feed
+        self.offset = offset
+        self.part = part
+
+
+class SourceChange(TBase):
+    """
+    An addition: a change that another database has made.
+
+    Attributes:
+     - action
+     - record: The key, and the attributes to write.
+     - cleared
+     - position: Absent is before all others.
+
+    """
+
+    __slots__ = (
+        'action',
+        'record',
+        'cleared',
+        'position',
+    )
+
+
+    def __init__(self, action=None, record=None, cleared=None, position=None,):
+        self.action = action
+        self.record = record
+        self.cleared = cleared
+        self.position = position
+
+
+class ApplyResult(TBase):
+    """
+    The answer to applyChanges.
+
+    Attributes:
+     - outcomes: Those of the leading changes that the quota had room for.
+     - retryAfterMs: If some are left, the milliseconds after which the quota will have room.
+
+    """
+
+    __slots__ = (
+        'outcomes',
+        'retryAfterMs',
+    )
+
+
+    def __init__(self, outcomes=None, retryAfterMs=None,):
+        self.outcomes = outcomes
+        self.retryAfterMs = retryAfterMs
 all_structs.append(Value)
 Value.thrift_spec = (
     None,  # 0
@@ -1463,6 +1633,43 @@ all_structs.append(Transaction)
 Transaction.thrift_spec = (
     None,  # 0
     (1, TType.I64, 'startTs', None, None, ),  # 1
+)
+all_structs.append(SqlRequest)
+SqlRequest.thrift_spec = (
+    None,  # 0
+    (1, TType.STRING, 'statement', 'UTF8', None, ),  # 1
+    (2, TType.MAP, 'parameters', (TType.STRING, 'UTF8', TType.STRUCT, [Datum, None], False), None, ),  # 2
+    (3, TType.BOOL, 'noPushDown', None, None, ),  # 3
+)
+all_structs.append(SqlResult)
+SqlResult.thrift_spec = (
+    None,  # 0
+    (1, TType.LIST, 'columns', (TType.STRING, 'UTF8', False), None, ),  # 1
+    (2, TType.LIST, 'rows', (TType.MAP, (TType.STRING, 'UTF8', TType.STRUCT, [Datum, None], False), False), None, ),  # 2
+    (3, TType.I64, 'recordsRead', None, None, ),  # 3
+)
+all_structs.append(SourcePosition)
+SourcePosition.thrift_spec = (
+    None,  # 0
+    (1, TType.STRING, 'order', 'BINARY', None, ),  # 1
+    (2, TType.I64, 'time', None, None, ),  # 2
+    (3, TType.I64, 'feed', None, None, ),  # 3
+    (4, TType.I64, 'offset', None, None, ),  # 4
+    (5, TType.I32, 'part', None, None, ),  # 5
+)
+all_structs.append(SourceChange)
+SourceChange.thrift_spec = (
+    None,  # 0
+    (1, TType.I32, 'action', None, None, ),  # 1
+    (2, TType.MAP, 'record', (TType.STRING, 'UTF8', TType.STRUCT, [Datum, None], False), None, ),  # 2
+    (3, TType.LIST, 'cleared', (TType.STRING, 'UTF8', False), None, ),  # 3
+    (4, TType.STRUCT, 'position', [SourcePosition, None], None, ),  # 4
+)
+all_structs.append(ApplyResult)
+ApplyResult.thrift_spec = (
+    None,  # 0
+    (1, TType.LIST, 'outcomes', (TType.I32, None, False), None, ),  # 1
+    (2, TType.I32, 'retryAfterMs', None, None, ),  # 2
 )
 fix_spec(all_structs)
 del all_structs

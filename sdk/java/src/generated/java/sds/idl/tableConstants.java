@@ -13,6 +13,8 @@ public class tableConstants {
 
   public static final java.lang.String SCAN_SNAPSHOT = "$snapshot";
 
+  public static final java.lang.String SCAN_VIEW = "$view";
+
   public static final java.lang.String WRITE_CONFLICT = "write conflict";
 
   public static final java.lang.String SNAPSHOT_TOO_OLD = "snapshot too old";
