@@ -171,7 +171,7 @@ func diffEdits(edits []Edit, path []string, diff gjson.Result) (_ []Edit, err er
 		return nil, errors.New("its diff is not a document, or is nested too deeply")
 	}
 	below := func(name string) []string { return append(slices.Clip(path), name) }
-	isArray := diff.Get("a").Bool()
+	isArray := diff.Get("a").Bool() && len(path) > 0
 	for key, content := range diff.ForEach {
 		switch section := key.Str; {
 		case isArray && section == "a":

@@ -51,11 +51,29 @@ func TestAUserIsConfinedOnEveryPath(t *testing.T) {
 		edit(&spec)
 		shapes = append(shapes, func() {
 			s.ok(s.operator.CreateTable(s.Context(), org+"/"+shape, spec))
+			s.checkSQL(shape, s.connect(user), s.operator.Table(org+"/"+shape))
 			s.checkConfinement(shape, s.connect(user).Table(shape), s.operator.Table(org+"/"+shape))
 			s.checkRawBounds(s.caller(user), shape)
 		})
 	}
 	together(shapes...)
+}
+
+// checkSQL leaves the table empty.
+func (s *site) checkSQL(table string, user *sds.Client, all *sds.Table) {
+	for _, owner := range append([]string{"ann"}, neighbours...) {
+		s.ok(all.Put(s.Context(), sds.Record{"owner": owner, "id": 1, "n": 1}))
+	}
+	for where, want := range map[string][]string{"1": {"ann"}, "owner > 'a'": {"ann"}, "owner = 'anna'": nil, "n = 1": {"ann"}, "id = 1 OR owner = 'an'": {"ann"}} {
+		for _, plainly := range []bool{false, true} {
+			var owners []string
+			for _, row := range must(user.SQL(s.Context(), sds.SQL{Statement: "SELECT owner FROM " + table + " WHERE " + where, NoPushDown: plainly})).Rows {
+				owners = append(owners, row["owner"].(string))
+			}
+			s.same(table+": SQL where "+where, owners, want...)
+		}
+	}
+	must(all.Delete(s.Context(), sds.Query{}))
 }
 
 func (s *site) checkConfinement(shape string, own, all *sds.Table) {

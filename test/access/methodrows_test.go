@@ -82,6 +82,23 @@ func (c *cast) recordRows() rows {
 		"atomicBatch: with a second table": on(owners, func(c client, ctx context.Context, t string) error {
 			return errorOf(c.AtomicBatch(ctx, &idl.BatchRequest{Items: append(putItems(t, key).Items, putItems(private, key).Items...)}))
 		}),
+		"sql": on(readers, func(c client, ctx context.Context, t string) error {
+			return errorOf(c.Sql(ctx, &idl.SqlRequest{Statement: new(`SELECT count(*) FROM "` + t + `" WHERE n = 1`)}))
+		}),
+		"sql: with a second table": on(owners, func(c client, ctx context.Context, t string) error {
+			return errorOf(c.Sql(ctx, &idl.SqlRequest{Statement: new(`EXPLAIN SELECT (SELECT n FROM "` + private + `") FROM "` + t + `"`)}))
+		}),
+		"applyChanges": on(without(readWriters, appUsers), func(c client, ctx context.Context, t string) error {
+			return errorOf(c.ApplyChanges(ctx, t, []*idl.SourceChange{{Action: new(idl.SourceAction_WRITE), Record: key}}))
+		}),
+		// The table is transactional, which only those who pass the gate get to hear.
+		"openView": on(without(readers, appUsers+"guest"), func(c client, ctx context.Context, t string) error {
+			if _, err := c.OpenView(ctx, t); codeOf(err) != idl.ErrorCode_VALIDATION_FAILED {
+				return err
+			}
+			return nil
+		}),
+		"closeView": on(without(readers, appUsers+"guest"), func(c client, ctx context.Context, t string) error { return c.CloseView(ctx, t, 1) }),
 		"get: of another user": on(without(readers, confined), func(c client, ctx context.Context, t string) error {
 			return errorOf(c.Get(ctx, &idl.GetRequest{TableName: &t, Keys: noteKey("bob", 1)}))
 		}),
@@ -126,6 +143,9 @@ func (c *cast) recordRows() rows {
 			return errorOf(batch.send(c, ctx, batch.reading(t)))
 		})
 	}
+	all["POST /v1/sql"] = row{allowed: readers, call: func(ctx context.Context, as caller, t string) error {
+		return errorOf(as.send(ctx, http.MethodPost, rest.SQLRoute.Path, "application/json", []byte(`{"statement": "SELECT 1 FROM [`+t+`] LIMIT 1"}`)))
+	}}
 	all["the pre-signed put"] = row{allowed: writers, call: func(ctx context.Context, as caller, t string) error {
 		if as.key.ID == "" { // these cannot make a link, so an ordinary put stands in
 			return all["put"].call(ctx, as, t)
@@ -180,13 +200,14 @@ func (c *cast) tableRows() rows {
 	grants := must(c.principals["owner"].admin().DescribeTable(c.Context(), c.shared)).Metadata.Acl
 	schemaAdmins := owners + "admin_team"
 	return rows{
-		"describeTable":  asking(grantees, admin.DescribeTable),
-		"getTableState":  asking(grantees, admin.GetTableState),
-		"getTableStatus": asking(grantees, admin.GetTableStatus),
-		"getTableSize":   asking(overseers, admin.GetTableSize),
-		"listJobs":       asking(overseers, admin.ListJobs),
-		"findAllTables":  listing(users+appKeys, admin.FindAllTables),
-		"getTableSplits": onAdmin(readers, func(a admin, ctx context.Context, t string) error { return errorOf(a.GetTableSplits(ctx, t, nil, nil)) }),
+		"describeTable":     asking(grantees, admin.DescribeTable),
+		"getTableState":     asking(grantees, admin.GetTableState),
+		"getTableStatus":    asking(grantees, admin.GetTableStatus),
+		"getTableSize":      asking(overseers, admin.GetTableSize),
+		"listJobs":          asking(overseers, admin.ListJobs),
+		"listTableVersions": onAdmin(overseers, func(a admin, ctx context.Context, t string) error { return errorOf(a.ListTableVersions(ctx, t, 0)) }),
+		"findAllTables":     listing(users+appKeys, admin.FindAllTables),
+		"getTableSplits":    onAdmin(readers, func(a admin, ctx context.Context, t string) error { return errorOf(a.GetTableSplits(ctx, t, nil, nil)) }),
 		"getIndexTableSplits": onAdmin(without(readers, confined), func(a admin, ctx context.Context, t string) error {
 			return errorOf(a.GetIndexTableSplits(ctx, t, "all_by_n", nil, nil))
 		}),

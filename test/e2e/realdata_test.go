@@ -97,6 +97,9 @@ func load(t *testing.T, file, otherFormat string, rows int, index string) proces
 		exported := filepath.Join(t.TempDir(), table)
 		u.SDS("export", table, exported+format)
 		sameRows(t, plainRows(u, exported+format), want)
+		u.SDS("export", table, exported+".parquet")
+		u.SDS("remove", table, "--all", "--yes")
+		u.SDS("import", table, exported+".parquet")
 		source = exported + otherFormat
 		u.SDS("export", table, source)
 	}
@@ -120,6 +123,17 @@ func expectAnswer(u process.Tester, attributes, want string, args ...string) {
 	}
 }
 
+// expectSQL wants one answer with push-down and without, and with it a plan that reads so many records.
+func expectSQL(u process.Tester, plan string, read int64, columns, want, statement string) {
+	u.Helper()
+	expectAnswer(u, columns, want, "sql", statement)
+	expectAnswer(u, columns, want, "sql", statement, "--no-push-down")
+	output, err := u.User.Command("sql", "--stats", statement).CombinedOutput()
+	if explained := u.SDS("sql", "EXPLAIN "+statement); err != nil || !strings.Contains(explained, plan) || !strings.Contains(string(output), fmt.Sprintf("from %d record", read)) {
+		u.Errorf("%s is planned as\n%sand gives\n%s", statement, explained, output)
+	}
+}
+
 func TestRealDataNavaids(t *testing.T) {
 	u := load(t, "navaids.csv", ".jsonl", 11008, "by_airport: {kind: global, key: associated_airport}")
 	expectAnswer(u, "name type frequency_khz elevation_ft dme_channel", "Chièvres VOR 113200 221 null", "get", "t", "iso_country=BE", "ident=CIV", "id=86810")
@@ -133,6 +147,13 @@ func TestRealDataNavaids(t *testing.T) {
 		expectAnswer(u, "ident id type", "CRI 87031 VOR-DME, JFK 89475 VOR-DME", "scan", table, "--index", "by_airport", "associated_airport=KJFK")
 		expectAnswer(u, "count", strconv.Itoa(11008-3634), "scan", table, "--index", "by_airport", "--count")
 	}
+	expectSQL(u, "get t", 1, "name type frequency_khz elevation_ft dme_channel", "Chièvres VOR 113200 221 null", "SELECT * FROM t WHERE iso_country = 'BE' AND ident = 'CIV' AND id = 86810")
+	expectSQL(u, "in order", 15, "ident", "AD, GF, GFV, KL, KT, KTV, OA, OP, OW, RC, TM, WB, WBV, WH, WHV", "SELECT ident FROM t WHERE iso_country = 'NA' ORDER BY ident, id")
+	expectSQL(u, "index by_elevation", 5, "ident elevation_ft", "TRM -87, NJK -50, IPL -20, IIK 0, NUQ 0",
+		"SELECT ident, elevation_ft FROM t WHERE iso_country = 'US' AND elevation_ft <= 0 ORDER BY elevation_ft, ident, id")
+	expectSQL(u, "index by_airport", 2, "ident id type", "CRI 87031 VOR-DME, JFK 89475 VOR-DME", "SELECT ident, id, type FROM t WHERE associated_airport = 'KJFK' ORDER BY ident")
+	expectSQL(u, "scan all", 11008, "type COUNT(*) COUNT(elevation_ft)", "DME 167 158, NDB 6609 2861, NDB-DME 137 137, TACAN 442 442, VOR 308 227, VOR-DME 2601 2596, VORTAC 744 744",
+		"SELECT type, COUNT(*), COUNT(elevation_ft) FROM t GROUP BY type")
 	dropAndRestore(u, "navaids.csv", []string{"by_elevation", "iso_country=US"}, []string{"lazy", "iso_country=US"}, []string{"by_airport"})
 }
 
@@ -164,6 +185,14 @@ func TestRealDataEarthquakes(t *testing.T) {
 			t.Errorf("the negative magnitudes of %s are %v", table, mags)
 		}
 	}
+	expectSQL(u, "in order", 16, "id time mag", "hv70030597 1517937779580 1.4, hv70030592 1517937417890 0.93, hv70030562 1517935358650 1.97",
+		"SELECT id, time, mag FROM t WHERE net = 'hv' ORDER BY time DESC LIMIT 3")
+	expectSQL(u, "index by_magnitude", 5, "id mag", "us1000chhc 6.4, us1000cfn6 6.1, us2000crmu 6.1, us1000cdn0 6, us1000ce9r 6",
+		"SELECT id, mag FROM t WHERE type = 'earthquake' AND mag >= 6 ORDER BY mag DESC, id")
+	expectSQL(u, "index by_magnitude", 56, "count(*) min(mag) max(mag)", "44 -0.8 -0.02", "SELECT count(*), min(mag), max(mag) FROM t WHERE type = 'earthquake' AND mag < 0")
+	expectSQL(u, "index by_product", 13, "id", "us1000cdn0, us1000cdp4, us1000ce2h, us1000ce9r, us1000cfn6, us1000cfns, us1000cfxn, us1000cg26, us1000chhc, us1000chl5, us2000crmu, us2000crq6, us2000crtj",
+		"SELECT id FROM t WHERE net = 'us' AND types MATCH 'shakemap' ORDER BY id")
+	expectSQL(u, "scan all", 1707, "COUNT(*) COUNT(felt) SUM(felt)", "1707 127 2887", "SELECT COUNT(*), COUNT(felt), SUM(felt) FROM t")
 	dropAndRestore(u, "earthquakes.jsonl", []string{"by_product", "net=us"}, []string{"lazy", "net=us"}, []string{"by_magnitude", "type=earthquake"})
 }
 

@@ -5,6 +5,7 @@
 #include "rpc.h"
 #include "sds/idl/AdminService.h"
 #include "spec.h"
+#include "wire.h"
 
 namespace sds {
 namespace {
@@ -47,6 +48,18 @@ Table Client::create_table(const std::string& name, const TableSpec& spec) const
 }
 
 TableSpec Client::describe_table(const std::string& name) const { return detail::from_wire(describe(*this, name)); }
+
+Rows Client::sql(const std::string& statement, const Record& parameters) const {
+  idl::SqlRequest request;
+  request.__set_statement(statement);
+  request.__set_parameters(detail::to_datums(parameters));
+  idl::SqlResult answer;
+  rpc_->table(
+      detail::Access::Read, [&](auto& t) { t.sql(answer = {}, request); }, rpc_->timeout());
+  Rows rows{std::move(answer.columns), {}, answer.recordsRead};
+  for (const auto& row : answer.rows) rows.rows.push_back(detail::from_datums(row));
+  return rows;
+}
 
 Names Client::list_tables() const {
   std::vector<idl::TableInfo> tables;

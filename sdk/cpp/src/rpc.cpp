@@ -74,13 +74,17 @@ Rpc::Rpc(Config config) : timeout_(config.timeout), max_attempts_(config.max_att
   if (timeout_ <= Millis(0) || max_attempts_ <= 0) throw InvalidError("timeout and max_attempts must be positive");
 }
 
-void Rpc::table(Access access, const std::function<void(idl::TableServiceClient&)>& call) {
+void Rpc::table(Access access, const TableCall& call) {
+  // A reply that never comes must leave time for a repeat.
+  table(access, call, timeout_ / (access != Access::Write && max_attempts_ > 1 ? 3 : 1));
+}
+
+void Rpc::table(Access access, const TableCall& call, Millis each) {
   const auto connected = [&](const Protocol& in, const Protocol& out) {
     idl::TableServiceClient client(in, out);
     call(client);
   };
-  // A reply that never comes must leave time for a repeat.
-  retry("/v1/api/table", connected, access, timeout_ / (access != Access::Write && max_attempts_ > 1 ? 3 : 1));
+  retry("/v1/api/table", connected, access, each);
 }
 
 void Rpc::admin(const std::function<void(idl::AdminServiceClient&)>& call) {

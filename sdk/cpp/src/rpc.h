@@ -41,10 +41,14 @@ class Pacer {
 
 class Rpc {
  public:
+  using TableCall = std::function<void(idl::TableServiceClient&)>;
+
   explicit Rpc(Config config);
 
   Millis timeout() const { return timeout_; }
-  void table(Access access, const std::function<void(idl::TableServiceClient&)>& call);
+  void table(Access access, const TableCall& call);
+  /// Gives each attempt that much time.
+  void table(Access access, const TableCall& call, Millis each);
   void admin(const std::function<void(idl::AdminServiceClient&)>& call);
 
  private:

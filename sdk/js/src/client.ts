@@ -8,6 +8,14 @@ import { Rpc } from "./rpc.js";
 import { applyChange, fromWire, toWire, type TableChange, type TableSpec } from "./spec.js";
 import { Table } from "./table.js";
 import { Transaction } from "./transaction.js";
+import { fromDatums, toRecord, type Fields, type SdsRecord } from "./values.js";
+
+/** The answer to a query. A row leaves out the columns that are NULL. */
+export interface Rows {
+  columns: string[];
+  rows: SdsRecord[];
+  recordsRead: number;
+}
 
 export abstract class BaseClient {
   readonly #rpc: Rpc;
@@ -36,6 +44,16 @@ export abstract class BaseClient {
   /** Calls run, commits its writes and gives its result. After a conflict it calls run again, until the timeout. */
   transact<T>(run: (transaction: Transaction) => T | Promise<T>): Promise<T> {
     return Transaction.run(this.#rpc, run);
+  }
+
+  /** Runs one SELECT. The parameters are the values of those that it writes as :name. */
+  async sql(statement: string, parameters: Fields = {}): Promise<Rows> {
+    const {
+      columns = [],
+      rows = [],
+      recordsRead,
+    } = await this.#rpc.sql({ statement, parameters: toRecord(parameters) });
+    return { columns, rows: rows.map(fromDatums), recordsRead: Number(recordsRead) };
   }
 
   async createTable(tableName: string, spec: TableSpec): Promise<Table> {

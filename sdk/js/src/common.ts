@@ -1,5 +1,6 @@
 // What Node.js and browsers get alike.
 export type { BulkWriter } from "./bulk.js";
+export type { Rows } from "./client.js";
 export type { Job } from "./jobs.js";
 export { compare, exists, notExists, quoteName, where, type Condition, type Filter } from "./conditions.js";
 export {

@@ -48,6 +48,11 @@ export class Rpc {
     return this.#retry(idl.TABLE_SERVICE_PATH, name, idl.TableService[name], args, access, each);
   }
 
+  /** A query may take the whole timeout. */
+  sql(request: idl.SqlRequest): Promise<idl.SqlResult> {
+    return this.#retry(idl.TABLE_SERVICE_PATH, "sql", idl.TableService.sql, { request }, "read", this.timeoutMs);
+  }
+
   admin<M extends keyof idl.AdminService>(
     name: M,
     args: idl.AdminService[M]["args"],

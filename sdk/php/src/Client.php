@@ -13,6 +13,7 @@ use Sds\Idl\BatchRequest;
 use Sds\Idl\JobKind;
 use Sds\Idl\JobState;
 use Sds\Idl\RestoreRequest;
+use Sds\Idl\SqlRequest;
 use Sds\Idl\TableInfo;
 use Sds\Idl\TableServiceClient;
 use Sds\Idl\TableState;
@@ -20,6 +21,7 @@ use Sds\Internal\Batches;
 use Sds\Internal\Pacer;
 use Sds\Internal\Rpc;
 use Sds\Internal\Specs;
+use Sds\Internal\Values;
 
 /** A key and a kept connection. Every call can throw an SdsException. */
 final class Client
@@ -68,6 +70,18 @@ final class Client
         $wire = Specs::toWire($spec);
         $this->admin(fn (AdminServiceClient $a) => $a->createTable($name, $wire));
         return $this->table($name);
+    }
+
+    /**
+     * Runs one SELECT.
+     *
+     * @param array<array-key, mixed> $parameters the values of those that it writes as :name
+     */
+    public function sql(string $statement, array $parameters = []): Rows
+    {
+        $request = new SqlRequest(['statement' => $statement, 'parameters' => Values::toRecord($parameters)]);
+        $answer = $this->rpc->query(fn (TableServiceClient $t) => $t->sql($request));
+        return new Rows($answer->columns, array_map(Values::fromDatums(...), $answer->rows), $answer->recordsRead);
     }
 
     public function describeTable(string $name): TableSpec

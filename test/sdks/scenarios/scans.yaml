@@ -32,3 +32,10 @@ steps:
   - {do: scan, limit: -1, fails: Invalid}
   - {do: scan, where: ["price >"], fails: Invalid}
   - {do: scan, index: missing, prefix: {g: a}, fails: Invalid, says: missing}
+  - {do: put, record: {g: q, id: 7, price: 1.5, tags: !set [z]}}
+  - do: sql
+    statement: SELECT tags, id * price AS total, NULL AS empty FROM t WHERE g = :g AND id = :id
+    record: {g: q, id: 7}
+    mishaps: [drop]
+    want: [[tags, total, empty], [{tags: !set [z], total: 10.5}], 1]
+  - {do: sql, statement: DELETE FROM t, record: {}, fails: invalid, says: only SELECT}

@@ -22,6 +22,13 @@ class AdminServiceClient;
 class Job;
 }  // namespace idl
 
+/// The answer to a query. A row leaves out the columns that are NULL.
+struct Rows {
+  Names columns;
+  std::vector<Record> rows;
+  std::int64_t records_read = 0;
+};
+
 /// Long work on a table that the servers have done.
 struct Job {
   int number = 0;
@@ -53,6 +60,8 @@ class Client {
   std::vector<Result> atomic_batch(const TableOperations& operations) const;
   /// Calls work and commits its writes. After a conflict it calls work again, until the timeout.
   void transact(const std::function<void(Transaction&)>& work) const;
+  /// Runs one SELECT. The parameters are the values of those that it writes as :name.
+  Rows sql(const std::string& statement, const Record& parameters = {}) const;
 
   Table create_table(const std::string& name, const TableSpec& spec) const;
   TableSpec describe_table(const std::string& name) const;

@@ -49,6 +49,19 @@ final class Rpc
     }
 
     /**
+     * A read that may take the whole timeout.
+     *
+     * @template T
+     * @param \Closure(TableServiceClient): T $call
+     * @return T
+     */
+    public function query(\Closure $call): mixed
+    {
+        $connected = fn (TBinaryProtocol $protocol) => $call(new TableServiceClient($protocol));
+        return $this->retry('/v1/api/table', $connected, Access::Read, $this->config->timeout);
+    }
+
+    /**
      * @template T
      * @param \Closure(AdminServiceClient): T $call
      * @return T

@@ -28,6 +28,7 @@ from .jobs import Job
 from .operations import Get, Increment, Operation, Put, Remove, Result
 from .scan import Page, Query
 from .spec import Desc, IndexSpec, StreamSpec, TableChange, TableSpec
+from .sql import Rows
 from .stream import Change, StreamReader
 from .table import Table
 from .transaction import Transaction
@@ -62,6 +63,7 @@ __all__ = [
     "Record",
     "Remove",
     "Result",
+    "Rows",
     "SdsError",
     "SnapshotTooOldError",
     "StreamReader",

@@ -12,8 +12,10 @@ from .jobs import Job, wait_for_job
 from .operations import Operation, Result, access_of, atomic_results, names, to_item
 from .rpc import Rpc
 from .spec import TableChange, TableSpec
+from .sql import Rows, run_sql
 from .table import Table
 from .transaction import Transaction, transact
+from .values import Fields
 
 T = TypeVar("T")
 
@@ -47,6 +49,10 @@ class Client:
     def transact(self, run: Callable[[Transaction], T]) -> T:
         """Commits the writes of run and returns its result. After a conflict it calls run again, until the timeout."""
         return transact(self._rpc, run)
+
+    def sql(self, statement: str, parameters: Fields | None = None) -> Rows:
+        """Runs one SELECT. The parameters are the values of those that it writes as :name."""
+        return run_sql(self._rpc, statement, parameters or {})
 
     def create_table(self, name: str, spec: TableSpec) -> Table:
         wire = specs.to_wire(spec)

@@ -90,6 +90,10 @@ class Rpc:
             TABLE_SERVICE_PATH, TableService, call, lambda _: access, self.config.timeout / (3 if shared else 1)
         )
 
+    def query(self, call: Callable[[Any], T]) -> T:
+        """A read that may take the whole timeout."""
+        return self._retry(TABLE_SERVICE_PATH, TableService, call, lambda _: Access.READ, self.config.timeout)
+
     def admin(self, call: Callable[[Any], T]) -> T:
         def access_of(method: str) -> Access:
             return Access.READ if _ADMIN_READS.match(method) else Access.WRITE

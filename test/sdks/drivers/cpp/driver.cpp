@@ -105,6 +105,10 @@ Json run(const sds::Client& client, const Json& s) {
   if (action == "changes") return changes(table, s);
   if (action == "transact") return transact(client, s["steps"]);
   if (action == "describe") return Encode::of(client.describe_table(name));
+  if (action == "sql") {
+    const auto answer = client.sql(s["statement"], to_record(s, "record"));
+    return {answer.columns, Encode::of(answer.rows), Encode::of(answer.records_read)};
+  }
   if (action == "list") return client.list_tables();
   if (action == "verify") return Encode::of(client.verify_indexes(name));
   Json result;

@@ -223,6 +223,9 @@ func administer(table string, s step) (_ any, err error) {
 	case "describe":
 		spec, err := client.DescribeTable(ctx, table)
 		return describe(spec), err
+	case "sql":
+		answer, err := client.SQL(ctx, sds.SQL{Statement: s.text("statement"), Parameters: s.record("record")})
+		return []any{answer.Columns, answer.Rows, answer.RecordsRead}, err
 	case "list":
 		tables, err := client.ListTables(ctx)
 		return convert(tables, func(t sds.TableInfo) string { return t.Name }), err

@@ -136,6 +136,10 @@ final class Driver {
       case "changes" -> changes(table, s);
       case "transact" -> transact(s.steps());
       case "describe" -> client.describeTable(table.name());
+      case "sql" -> {
+        var answer = client.sql(s.text("statement"), s.map("record"));
+        yield List.of(answer.columns(), answer.rows(), answer.recordsRead());
+      }
       case "list" -> client.listTables();
       case "is_disabled" -> client.admin(a -> a.getTableState(table.name())) == TableState.DISABLED;
       case "verify" -> client.verifyIndexes(table.name(), false);

@@ -170,6 +170,7 @@ const actions = {
   },
   create: async ({ name }, step) => void (await client.createTable(name, toSettings(step.spec))),
   describe: async ({ name }) => fromSettings(await client.describeTable(name)),
+  sql: async (_, step) => Object.values(await client.sql(step.statement, step.record)),
   list: () => client.listTables(),
   alter: ({ name }, step) => client.alterTable(name, toSettings(step.change)),
   rename: ({ name }, step) => client.renameTable(name, step.to),

@@ -119,6 +119,7 @@ final class Steps
             'transact' => $this->transact($s['steps']),
             'create' => $client->createTable($name, new TableSpec(...self::settings($s['spec']))),
             'describe' => $client->describeTable($name),
+            'sql' => array_values((array) $client->sql($s['statement'], $s['record'])),
             'list' => $client->listTables(),
             'alter' => $client->alterTable($name, new TableChange(...self::settings($s['change']))),
             'rename' => $client->renameTable($name, $s['to']),

@@ -174,6 +174,9 @@ class Driver:
                 client.create_table(table, sds.TableSpec(**settings(step["spec"])))
             case "describe":
                 return client.describe_table(table)
+            case "sql":
+                answer = client.sql(step["statement"], step["record"])
+                return [answer.columns, answer.rows, answer.records_read]
             case "list":
                 return client.list_tables()
             case "alter":

@@ -2,12 +2,15 @@ package sds;
 
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import org.apache.thrift.TException;
 import sds.idl.AdminService;
 import sds.idl.BackupRestoreRequest;
 import sds.idl.BatchRequest;
 import sds.idl.RestoreRequest;
+import sds.idl.SqlRequest;
+import sds.idl.SqlResult;
 import sds.idl.TableSchema;
 
 /**
@@ -50,6 +53,21 @@ public final class Client {
    */
   public <T> T transact(Function<Transaction, T> work) {
     return Transaction.run(rpc, work);
+  }
+
+  public Rows sql(String statement) {
+    return sql(statement, Map.of());
+  }
+
+  /** Runs one SELECT. The parameters are the values of those that it writes as {@code :name}. */
+  public Rows sql(String statement, Map<String, ?> parameters) {
+    SqlRequest request =
+        new SqlRequest()
+            .setStatement(Values.wellFormed(statement))
+            .setParameters(Values.toRecord(parameters));
+    SqlResult answer = rpc.query(t -> t.sql(request));
+    return new Rows(
+        answer.columns, answer.rows.stream().map(Values::fromDatums).toList(), answer.recordsRead);
   }
 
   /** The table is ready when it returns. */

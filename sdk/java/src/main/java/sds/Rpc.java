@@ -44,6 +44,16 @@ final class Rpc {
         baseConstants.TABLE_SERVICE_PATH, TableService.Client::new, call, method -> access, each);
   }
 
+  /** A read that may take the whole timeout. */
+  <T> T query(ServiceCall<TableService.Iface, T> call) {
+    return retry(
+        baseConstants.TABLE_SERVICE_PATH,
+        TableService.Client::new,
+        call,
+        method -> Access.READ,
+        timeoutMs);
+  }
+
   <T> T admin(ServiceCall<AdminService.Iface, T> call) {
     Function<String, Access> accessOf =
         method -> ADMIN_READS.matcher(method).lookingAt() ? Access.READ : Access.WRITE;
