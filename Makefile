@@ -8,7 +8,7 @@ BENCH_FLAGS ?=
 
 # Runs a command beside a fresh local HBase, with SDS_TEST_HBASE set. Empty it to use one that is running.
 WITH_HBASE = go run ./deploy/hbase
-# The engines of test-data and test-sdks.
+# The engines of test-data, test-sdks and test-exchange.
 ENGINES ?= embedded hbase
 on_embedded = SDS_TEST_HBASE=
 on_hbase = $(WITH_HBASE)
@@ -18,11 +18,11 @@ SKIP_FAULTS ?=
 # The packages whose tests use the engine that SDS_TEST_HBASE chooses, slowest first.
 # test-servers runs ./test/access on HBase.
 ENGINE_PACKAGES = ./internal/records ./test/recovery ./test/migration ./test/e2e ./internal/engine/hbase ./server \
-	./internal/catalog ./internal/meta ./internal/txn ./internal/changelog ./internal/doctor
+	./internal/catalog ./internal/meta ./internal/txn ./internal/changelog ./internal/doctor ./examples/offline
 # More packages than cores run at once, because each administrative change waits for a lease.
 TEST_ON_HBASE = $(WITH_HBASE) go test -count=1 -tags cluster -p 3 -parallel 6
 
-.PHONY: build run hbase cluster test test-race test-cluster test-data test-sdks test-faults test-servers test-streams test-backups soak fuzz bench lint generate
+.PHONY: build run hbase cluster test test-race test-cluster test-data test-sdks test-faults test-servers test-streams test-backups test-exchange soak fuzz bench lint generate
 
 build:
 	go build -o bin/sds ./cmd/sds
@@ -47,8 +47,8 @@ test-race:
 test-cluster:
 	$(TEST_ON_HBASE) -timeout 20m -short -skip 'ModelNotices|GlobalIndexesAgree|BackfillResumes' $(ENGINE_PACKAGES)
 
-soak: test-data test-sdks test-faults
-	$(TEST_ON_HBASE) -timeout 1h $(ENGINE_PACKAGES) ./sdk/go ./internal/cli
+soak: test-data test-sdks test-faults test-exchange
+	$(TEST_ON_HBASE) -timeout 1h $(ENGINE_PACKAGES) ./sdk/go ./internal/cli ./internal/query
 
 test-data: export SDS_TEST_DATA = $(abspath $(DATA))
 test-data:
@@ -73,6 +73,10 @@ test-streams:
 test-backups: export SDS_TEST_DATA = $(abspath $(DATA))
 test-backups:
 	$(WITH_HBASE) go test -count=1 -tags backups -parallel 8 ./test/backups
+
+# It needs MariaDB's server and client, and mongod, on the PATH.
+test-exchange:
+	$(call on_engines,go test -count=1 -tags exchange -timeout 1h -parallel 2 ./test/exchange)
 
 fuzz:
 	@set -e; for package in $$(go list ./...); do \

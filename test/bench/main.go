@@ -1,6 +1,7 @@
 // Command bench measures SDS beside its floors, within one run: a bare net/http
 // handler for the embedded engine, and raw gohbase calls for HBase. It also compares
-// the kinds of index, and measures transactions, streams, tokens, backups, a migration, quotas and what a call's checks cost. It needs Linux.
+// the kinds of index, and measures transactions, streams, tokens, backups, a migration, ingest, SQL, quotas
+// and what a call's checks cost. It needs Linux.
 package main
 
 import (
@@ -54,6 +55,7 @@ func main() {
 		{"embedded-streams", onEmbedded(benchStreams)}, {"hbase-streams", onHBase(benchStreams)}, {"embedded-stream-groups", onEmbedded(benchStreamGroups)},
 		{"embedded-tokens", onEmbedded(benchTokens)}, {"hbase-tokens", onHBase(benchTokens)},
 		{"embedded-backup", benchEmbeddedBackup}, {"hbase-backup", benchHBaseBackup}, {"migration", benchMigration},
+		{"ingest", benchIngest}, {"sql", benchSQL},
 	} {
 		if *parts == "" || slices.Contains(strings.Split(*parts, ","), part.name) {
 			fmt.Printf("\n%s\n", part.name)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Lints and type-checks the Python and Java programs of the tests. The tools go into the user's cache.
+# Lints and type-checks the Python and Java programs of the tests and examples. The tools go into the user's cache.
 set -eu
 cd "$(dirname "$0")"
 
@@ -12,6 +12,13 @@ trap 'rm -rf "$work"' EXIT
 "$cache/venv/bin/ruff" check --no-cache python
 "$cache/venv/bin/ruff" format --no-cache --diff python
 "$cache/venv/bin/mypy" --config-file python/pyproject.toml --cache-dir "$cache/mypy" python
+others="../exchange/python ../../examples/spark"
+# shellcheck disable=SC2086 # two folders
+{
+	"$cache/venv/bin/ruff" check --no-cache --config python/pyproject.toml $others
+	"$cache/venv/bin/ruff" format --no-cache --config python/pyproject.toml --diff $others
+	"$cache/venv/bin/mypy" --config-file python/pyproject.toml --cache-dir "$cache/mypy" --ignore-missing-imports $others
+}
 
 for java in java ../streams/java; do
 	output=$(mktemp -d "$work/java.XXXXXX")

@@ -38,4 +38,4 @@ steps:
     record: {g: q, id: 7}
     mishaps: [drop]
     want: [[tags, total, empty], [{tags: !set [z], total: 10.5}], 1]
-  - {do: sql, statement: DELETE FROM t, record: {}, fails: invalid, says: only SELECT}
+  - {do: sql, statement: DELETE FROM t, record: {}, fails: Invalid, says: only SELECT}
