@@ -54,7 +54,8 @@ type partition struct {
 func Consume(ctx context.Context, cluster kafka.Cluster, group string, topics []string, catchUp bool, note func(string)) (c *Consumer, err error) {
 	c = &Consumer{group: group, topics: topics, note: note, feeds: map[partition]*Feed{}, unsaved: map[*Feed]Mark{}}
 	c.client, err = cluster.Client(kgo.ConsumerGroup(group), kgo.ConsumeTopics(topics...), kgo.DisableAutoCommit(),
-		kgo.ConsumeResetOffset(kgo.NoResetOffset()), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
+		kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()), kgo.ConsumeResetOffset(kgo.NoResetOffset()), // alone, the latter starts at the end
+		kgo.MetadataMaxAge(callTimeout), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
 		kgo.FetchMaxBytes(chunkBytes), kgo.MaxConcurrentFetches(2), kgo.FetchMaxWait(surveyInterval), kgo.MetadataMinAge(surveyInterval),
 		kgo.SessionTimeout(sessionTimeout), kgo.HeartbeatInterval(time.Second), kgo.OnPartitionsRevoked(c.forget), kgo.OnPartitionsLost(c.forget))
 	if err != nil {

@@ -29,9 +29,9 @@ var firstMinute = time.Date(2026, 3, 1, 8, 0, 0, 0, time.UTC)
 
 // startFlink gives the example to Flink's SQL client, which runs it in a cluster within its own process.
 func (s *site) startFlink(checkpoints, from string) *daemon.Daemon {
-	artifacts := "org.apache.flink:flink-sql-connector-kafka:5.0.0-2.2"
-	for name := range strings.FieldsSeq("sql-client clients table-api-java-uber table-runtime table-planner-loader json connector-files connector-base") {
-		artifacts += " org.apache.flink:flink-" + name + ":2.2.0"
+	artifacts := "org.apache.flink:flink-sql-connector-kafka:5.1.0-2.3"
+	for name := range strings.FieldsSeq("sql-client sql-gateway python clients table-api-java-uber table-runtime table-planner-loader json connector-files connector-base") {
+		artifacts += " org.apache.flink:flink-" + name + ":2.3.0"
 	}
 	settings := fmt.Sprintf(`execution.target: local
 parallelism.default: 2

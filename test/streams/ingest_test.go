@@ -102,6 +102,10 @@ func TestCopiesOfAnIngestShareATopic(t *testing.T) {
 	}
 	holds(2100)
 
+	if summary, err := u.User.Run(append(args, "--catch-up", "--group", "new")...); !strings.Contains(summary, "0 changes applied, 2100 superseded, 1 set aside") || err == nil {
+		t.Error(summary, err)
+	}
+
 	u.produceCounts("counts", 2100, 2200)
 	var ends kadm.ListedOffsets
 	if ends, err = u.admin.ListEndOffsets(t.Context(), "counts"); err == nil {

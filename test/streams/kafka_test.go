@@ -159,8 +159,9 @@ func (u tester) awaitMetric(url, name string, wanted func(float64) bool) (value 
 		text, err := io.ReadAll(reply.Body)
 		u.Must(err)
 		_, rest, _ := strings.Cut(string(text), "\n"+name+" ")
-		_, err = fmt.Sscan(rest, &value)
-		if u.Must(err); !wanted(value) {
+		if _, err = fmt.Sscan(rest, &value); err != nil {
+			return fmt.Errorf("%s stays absent: %w", name, err)
+		} else if !wanted(value) {
 			return fmt.Errorf("%s stays at %v", name, value)
 		}
 		return nil
