@@ -24,12 +24,12 @@ CREATE TABLE totals (
   shop STRING,
   `minute` TIMESTAMP(3),
   sales BIGINT,
-  cents BIGINT,
-  PRIMARY KEY (shop, `minute`) NOT ENFORCED
+  cents BIGINT
 ) WITH (
-  'connector' = 'upsert-kafka',
+  'connector' = 'kafka',
   'topic' = 'totals',
   'properties.bootstrap.servers' = 'localhost:9092',
+  'key.fields' = 'shop;minute',
   'key.format' = 'json',
   'value.format' = 'json'
 );

@@ -37,7 +37,6 @@ func (s *site) startFlink(checkpoints, from string) *daemon.Daemon {
 parallelism.default: 2
 table.dml-sync: true
 rest.bind-address: 127.0.0.1
-rest.bind-port: 0
 jobmanager.bind-host: 127.0.0.1
 taskmanager.bind-host: 127.0.0.1
 execution.checkpointing.dir: file://%s
@@ -119,9 +118,8 @@ func TestFlinkTotalsAWindowAcrossARestart(t *testing.T) {
 	// Flink commits its offsets to Kafka once a checkpoint is complete.
 	var covered kadm.Offsets
 	s.eventually(func() error {
-		ends, done := must(s.admin.ListEndOffsets(ctx, salesTopic)), must(s.admin.FetchOffsets(ctx, "totals"))
-		var behind error
-		ends.Each(func(end kadm.ListedOffset) {
+		done, behind := s.admin.FetchOffsets(ctx, "totals")
+		must(s.admin.ListEndOffsets(ctx, salesTopic)).Each(func(end kadm.ListedOffset) {
 			at, _ := done.Lookup(end.Topic, end.Partition)
 			behind = errors.Join(behind, errorUnless(at.At >= end.Offset-1, "a checkpoint has reached %d of %d", at.At, end.Offset)) // but for a transaction's marker
 		})

@@ -77,7 +77,7 @@ func (s *site) launch(name string, cmd *exec.Cmd) *daemon.Daemon {
 	s.Cleanup(func() {
 		if d.Kill(); s.Failed() {
 			log := must(os.ReadFile(d.Log))
-			s.Logf("%s has said:\n%s", name, log[max(len(log)-6000, 0):])
+			s.Logf("%s has said:\n%s", name, log[max(len(log)-8000, 0):])
 		}
 	})
 	return d
