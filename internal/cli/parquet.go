@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sds/codec"
 	"sds/internal/exporter"
 	"sds/internal/place"
 	"sds/internal/recordfile"
@@ -131,6 +132,7 @@ func (a *app) exportParquet(cmd *cobra.Command, t *table, address string, q sds.
 	}
 	var rows atomic.Int64
 	run := &exporter.Export{Table: t.Table, Schema: t.schema, Query: q, Lanes: f.concurrency, Rows: &rows}
+	run.Whole = q.Index == "" && !slices.ContainsFunc([]any{q.Prefix, q.Start, q.Stop}, func(bound any) bool { return len(bound.(codec.Record)) > 0 })
 	var to place.Place
 	if address != "-" && (isPlace(address) || place.IsS3(address) || !strings.EqualFold(path.Ext(address), ".parquet")) {
 		if to, err = f.s3.open(address); err == nil {

@@ -89,7 +89,7 @@ func TestAFailedParquetExportLeavesNothing(t *testing.T) {
 	sh.ok("table create t --spec", sh.file("t.yaml", splitSpec))
 	var scans atomic.Int64
 	sh.intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		if r.URL.Query().Get("type") == "scan" && scans.Add(1) > 2 {
+		if r.URL.Query().Get("type") == "scan" && scans.Add(1) > 100 {
 			http.Error(w, "no", http.StatusUnauthorized)
 			return
 		}

@@ -54,16 +54,18 @@ type Change struct {
 	Expires int64
 	Guard   Guard
 	Seen    Version
+	// AnyGroup lets the row be in another entity group than the commit's first. Only an engine that is not Shared takes it.
+	AnyGroup bool
 }
 
 // Validate reports changes that break the contract of Commit.
-func Validate(changes []Change) error {
+func Validate(changes []Change, shared bool) error {
 	if !slices.ContainsFunc(changes, func(c Change) bool { return c.Guard != Dependent || c.Op == Delete }) {
 		return fmt.Errorf("a commit needs a guarded change")
 	}
 	group := codec.GroupOf(changes[0].Key)
 	for _, c := range changes {
-		if len(group) < 2 || !bytes.HasPrefix(c.Key, group) {
+		if len(group) < 2 || !bytes.HasPrefix(c.Key, group) && (shared || !c.AnyGroup) {
 			return fmt.Errorf("row %.64x is outside the commit's entity group", c.Key)
 		}
 		if c.Op == Check && c.Guard != IfUnchanged || c.Expires != 0 && c.Op != Replace && c.Op != Insert {

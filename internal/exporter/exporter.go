@@ -35,6 +35,8 @@ type Export struct {
 	Schema *codec.Schema
 	// Query's attributes, if it names any, include the key.
 	Query sds.Query
+	// Whole says that it has no index, prefix or bounds.
+	Whole bool
 	// Lanes is how many splits are read at once.
 	Lanes int
 	// Rows counts those that have been read.
@@ -48,32 +50,49 @@ func (e *Export) newWriter(out io.Writer) *parquetfile.Writer {
 }
 
 // copy calls full whenever a group's worth has been written.
-func (e *Export) copy(ctx context.Context, q sds.Query, write func(codec.Record) error, full func() error) error {
-	if len(q.Attributes) == 0 { // or one that is added meanwhile would come too
-		for _, a := range e.Schema.Attributes {
-			q.Attributes = append(q.Attributes, a.Name)
-		}
-	}
+func (e *Export) copy(ctx context.Context, queries []sds.Query, write func(codec.Record) error, full func() error) error {
 	size := 0
-	for record, err := range sds.ScanAs[codec.Record](ctx, e.Table, q) {
-		if err == nil && size >= groupBytes {
-			size, err = 0, full()
+	for _, q := range queries {
+		if len(q.Attributes) == 0 { // or one that is added meanwhile would come too
+			for _, a := range e.Schema.Attributes {
+				q.Attributes = append(q.Attributes, a.Name)
+			}
 		}
-		if err == nil {
-			size, err = size+record.Size(), write(record)
+		for record, err := range sds.ScanAs[codec.Record](ctx, e.Table, q) {
+			if err == nil && size >= groupBytes {
+				size, err = 0, full()
+			}
+			if err == nil {
+				size, err = size+record.Size(), write(record)
+			}
+			if err != nil {
+				return err
+			}
+			e.Rows.Add(1)
 		}
-		if err != nil {
-			return err
-		}
-		e.Rows.Add(1)
 	}
 	return nil
+}
+
+// byBucket divides a split of a whole hashed table, so that the server need not merge its buckets for every page.
+func byBucket(q sds.Query, split sds.Split) (queries []sds.Query) {
+	const field = "$bucket"
+	first, _ := split.Start[field].(int32)
+	end, bounded := split.Stop[field].(int32)
+	if !bounded {
+		end = codec.Buckets
+	}
+	for bucket := first; bucket < end; bucket++ {
+		q.Start, q.Stop = sds.Key{field: bucket}, sds.Key{field: bucket + 1}
+		queries = append(queries, q)
+	}
+	return queries
 }
 
 // ToFile writes the records in order.
 func (e *Export) ToFile(ctx context.Context, out io.Writer) error {
 	w := e.newWriter(out)
-	if err := e.copy(ctx, e.Query, w.Write, w.EndGroup); err != nil {
+	if err := e.copy(ctx, []sds.Query{e.Query}, w.Write, w.EndGroup); err != nil {
 		return err
 	}
 	return w.Close()
@@ -107,7 +126,11 @@ func (e *Export) ToPlace(ctx context.Context, to place.Place) error {
 		if len(splits) > 1 {
 			q.Prefix, q.Start, q.Stop = nil, split.Start, split.Stop
 		}
-		lanes.Go(func() error { return e.writeSplit(writing, q, to, number) })
+		queries := []sds.Query{q}
+		if e.Schema.Hashed && e.Whole {
+			queries = byBucket(q, split)
+		}
+		lanes.Go(func() error { return e.writeSplit(writing, queries, to, number) })
 	}
 	if err = lanes.Wait(); err == nil {
 		err = to.Write(ctx, Finished, nil)
@@ -118,7 +141,7 @@ func (e *Export) ToPlace(ctx context.Context, to place.Place) error {
 	return to.Remove(ctx, Unfinished)
 }
 
-func (e *Export) writeSplit(ctx context.Context, q sds.Query, to place.Place, split int) error {
+func (e *Export) writeSplit(ctx context.Context, queries []sds.Query, to place.Place, split int) error {
 	var content bytes.Buffer
 	w, number := e.newWriter(&content), 0
 	store := func() error {
@@ -130,7 +153,7 @@ func (e *Export) writeSplit(ctx context.Context, q sds.Query, to place.Place, sp
 		w, number = e.newWriter(&content), number+1
 		return err
 	}
-	if err := e.copy(ctx, q, func(r codec.Record) error { return w.Write(r) }, store); err != nil {
+	if err := e.copy(ctx, queries, func(r codec.Record) error { return w.Write(r) }, store); err != nil {
 		return err
 	}
 	return store()

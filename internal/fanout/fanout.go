@@ -1,7 +1,10 @@
 // Package fanout bounds the calls to the engine that one request has under way.
 package fanout
 
-import "golang.org/x/sync/errgroup"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 const maxAtOnce = 32
 
@@ -10,10 +13,20 @@ func Each[T any](items []T, do func(T) error) error {
 	if len(items) == 1 {
 		return do(items[0])
 	}
-	var workers errgroup.Group
-	workers.SetLimit(maxAtOnce)
-	for _, item := range items {
-		workers.Go(func() error { return do(item) })
+	// A goroutine for each item would have to grow a new stack, which costs as much as a commit.
+	var workers sync.WaitGroup
+	var taken atomic.Int64
+	var first error
+	var failed sync.Once
+	for range min(len(items), maxAtOnce) {
+		workers.Go(func() {
+			for n := taken.Add(1); n <= int64(len(items)); n = taken.Add(1) {
+				if err := do(items[n-1]); err != nil {
+					failed.Do(func() { first = err })
+				}
+			}
+		})
 	}
-	return workers.Wait()
+	workers.Wait()
+	return first
 }

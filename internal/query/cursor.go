@@ -23,6 +23,11 @@ type cursor struct {
 	// scan is that of the next page, if there is one.
 	scan *records.Scan
 	page []codec.Record
+	// mayDivide says that the scan merges hash buckets, though any order would do.
+	mayDivide bool
+	// Once it has been divided, each bucket from the next one on is read from the same start.
+	from       codec.Record
+	nextBucket int32
 }
 
 func (c *cursor) Filter(number int, _ string, arguments ...sqlite3.Value) error {
@@ -33,7 +38,7 @@ func (c *cursor) Filter(number int, _ string, arguments ...sqlite3.Value) error 
 }
 
 func (c *cursor) start(p *plan, arguments []sqlite3.Value) error {
-	c.scan, c.page = nil, nil
+	*c = cursor{table: c.table, mayDivide: !p.ordered && p.mergesBuckets()}
 	var fixed, lower, upper codec.Record
 	var joined codec.Value
 	for i, test := range p.conditions {
@@ -126,11 +131,30 @@ func (c *cursor) fill() error {
 			return err
 		}
 		c.page, q.result.RecordsRead = page.Records, q.result.RecordsRead+int64(page.Matched)
-		if c.scan.Start, c.scan.Limit = page.Next, min(4*c.scan.Limit, records.MaxScanLimit); page.Next == nil {
-			c.scan = nil
-		}
+		c.turnTo(page.Next)
 	}
 	return nil
+}
+
+// turnTo prepares the next page. Each page of a merge asks every bucket, so a scan that proves long takes one bucket at a time.
+func (c *cursor) turnTo(next codec.Record) {
+	if next != nil && c.mayDivide && c.scan.Limit == records.MaxScanLimit {
+		c.mayDivide, c.from, next = false, next, nil
+	}
+	c.scan.Start, c.scan.Limit = next, min(4*c.scan.Limit, records.MaxScanLimit)
+	switch {
+	case next != nil:
+	case c.from != nil && c.nextBucket < codec.Buckets:
+		c.scan.Start, c.scan.Stop = withBucket(c.from, c.nextBucket), withBucket(c.scan.Stop, c.nextBucket+1)
+		c.nextBucket++
+	default:
+		c.scan = nil
+	}
+}
+
+func withBucket(bound codec.Record, bucket int32) codec.Record {
+	bound = slices.DeleteFunc(slices.Clone(bound), func(f codec.Field) bool { return f.Name == records.BucketField })
+	return append(bound, codec.Field{Name: records.BucketField, Value: codec.Int32Value(bucket)})
 }
 
 // patiently waits for a quota, unless nothing has been read yet and the caller may as well come back.

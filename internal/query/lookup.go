@@ -26,7 +26,7 @@ func (l *lookup) serve(c *cursor, attribute string, value codec.Value) (served b
 		*l = lookup{start: c.scan.Start, stop: c.scan.Stop}
 	}
 	if l.passes++; l.passes == 2 {
-		all := &cursor{table: c.table, scan: new(*c.scan)}
+		all := &cursor{table: c.table, scan: new(*c.scan), mayDivide: c.mayDivide}
 		if err := l.load(all, attribute); err != nil {
 			return false, err
 		}

@@ -188,6 +188,13 @@ func (p *plan) follow(order []codec.KeyPart, conditions []condition) bool {
 	return true
 }
 
+func (p *plan) mergesBuckets() bool {
+	if p.index != nil {
+		return p.index.Hashed && !p.fixesAll(p.index.Group)
+	}
+	return p.Schema.Hashed && !p.fixesAll(p.Schema.Group)
+}
+
 func (p *plan) isGet() bool { return p.index == nil && p.fixed == len(p.parts) }
 
 // describe words the plan for EXPLAIN.

@@ -71,6 +71,21 @@ func TestKeysAndIndexesNarrowWhatIsRead(t *testing.T) {
 	s.answers("SELECT b.code FROM orders a CROSS JOIN orders b WHERE a.who = 'c4' AND a.id = 7 AND b.code = a.id", `"007"`)
 }
 
+func TestALongScanOfHashBucketsMissesNothing(t *testing.T) {
+	s := start(t, server.SQL{})
+	spec := sds.TableSpec{
+		Attributes: map[string]codec.Type{"g": codec.TypeInt32, "id": codec.TypeInt32, "n": codec.TypeInt32}, Group: parts("-g"), Hashed: true, Primary: parts("id"),
+		Indexes: map[string]sds.IndexSpec{"x": {Kind: sds.Global, Group: parts("n"), Hashed: true, Key: parts("id"), Projections: []string{"g"}}},
+	}
+	s.fill("t", spec, 2000, func(i int) any { return sds.Record{"g": i / 7, "id": i, "n": i / 9} })
+	for where, want := range map[string]string{"1": "2000 1999000", "g BETWEEN 1 AND 280": "1960 1933540", "n BETWEEN 1 AND 200": "1800 1635300"} {
+		if read := s.answers("SELECT count(*), sum(id) FROM t WHERE "+where, want); !strings.HasPrefix(want, fmt.Sprint(read, " ")) {
+			t.Errorf("where %s, it reads %d records", where, read)
+		}
+	}
+	s.answers("SELECT g, id FROM t ORDER BY g, id DESC LIMIT 1 OFFSET 1996", "285 1998")
+}
+
 func TestParametersAreValues(t *testing.T) {
 	s := withOrders(t)
 	q := sds.SQL{Statement: "SELECT id, :who AS id FROM orders WHERE who = :who AND id = :id", Parameters: sds.Record{"who": "c1", "id": 4}}

@@ -27,6 +27,8 @@ type writing struct {
 	parts []part
 	// atomic has one failed condition stop all.
 	atomic bool
+	// bundled says that the steps may be of several entity groups of an ordinary table.
+	bundled bool
 	// start, if set, is the timestamp of the transaction that the steps end.
 	start    txn.Timestamp
 	receipts []*receipt
@@ -58,7 +60,14 @@ func (w *writing) add(t *catalog.Table, s *step) error {
 
 // write runs steps on one entity group together. Unless it is atomic, several records, or upkeep, must come through writeByGroup.
 func (s *Store) write(ctx context.Context, t *catalog.Table, steps []*step, atomic bool) error {
-	return s.run(ctx, &writing{parts: []part{{t, steps, distinctKeys(steps)}}, atomic: atomic})
+	return s.run(ctx, &writing{parts: []part{{t, steps, distinctKeys(steps)}}, atomic: atomic, bundled: s.bundles(t, steps)})
+}
+
+// bundleGroups is how many entity groups an ingest commits at once where it can, which spares most of the cost of each.
+const bundleGroups = 32
+
+func (s *Store) bundles(t *catalog.Table, steps []*step) bool {
+	return steps[0].source != nil && t.Transactions == catalog.Ordinary && !s.engine.Shared()
 }
 
 // run plans again when it loses a race to another server.
@@ -96,7 +105,9 @@ func (s *Store) run(ctx context.Context, w *writing) error {
 		case errors.Is(err, engine.ErrConflict):
 			err = backOff(ctx, lost)
 		case errors.Is(err, engine.ErrFenced) || errors.Is(err, engine.ErrNoTable):
-			err = s.refresh(ctx, w, err)
+			if err = s.refresh(ctx, w, err); err == nil && w.bundled && w.parts[0].table.Transactions != catalog.Ordinary {
+				return fault.Unavailable.Errorf("table %q is becoming transactional; try again", first.table.Name)
+			}
 		}
 		if err != nil {
 			return err
@@ -112,7 +123,11 @@ func (s *Store) attemptCommit(ctx context.Context, w *writing, hopeful bool) (pr
 		err = p.collect(ctx, w.atomic && !p.held(), w.atomic && len(p.keys) > 1)
 	}
 	if err == nil && len(p.changes)+len(w.receipts) > 0 {
-		err = s.txns.CommitPlain(ctx, p.table.ID, p.table.Epoch, append(append(p.changes, p.graves...), s.receiptChanges(w)...), p.notes)
+		changes := append(append(p.changes, p.graves...), s.receiptChanges(w)...)
+		for i := range changes {
+			changes[i].AnyGroup = w.bundled
+		}
+		err = s.txns.CommitPlain(ctx, p.table.ID, p.table.Epoch, changes, p.notes)
 	}
 	return p.presumes, err
 }
@@ -206,7 +221,15 @@ func (s *Store) writeByGroup(ctx context.Context, t *catalog.Table, steps []*ste
 		}
 		return err
 	}
-	err := fanout.Each(byGroup(steps, (*step).rowKey), write)
+	commits := byGroup(steps, (*step).rowKey)
+	if len(steps) > 0 && s.bundles(t, steps) {
+		var bundles [][]*step
+		for groups := range slices.Chunk(commits, bundleGroups) {
+			bundles = append(bundles, slices.Concat(groups...))
+		}
+		commits = bundles
+	}
+	err := fanout.Each(commits, write)
 	if err == nil {
 		err = checkReplySize(steps)
 	}

@@ -134,7 +134,9 @@ func (m *Manager) CommitPlain(ctx context.Context, table engine.TableID, epoch e
 		if list[i].Op != engine.Delete {
 			list[i].Cells = changes.WithSequence(list[i].Cells, uint64(ts))
 		}
-		list = append(list, note.Row(list[i].Key, uint64(ts)))
+		row := note.Row(list[i].Key, uint64(ts))
+		row.AnyGroup = list[i].AnyGroup
+		list = append(list, row)
 	}
 	_, err = m.engine.Commit(ctx, table, epoch, list)
 	return err

@@ -199,6 +199,11 @@ func commitsStayInsideAGroup(t Table) {
 		t.Fatal("a commit to two groups was accepted")
 	}
 	t.Expect(engine.Data, Key("ann", "1"), "")
+	apart := Blind(engine.Merge, Key("anna", "1"), "x")
+	apart.AnyGroup = true
+	if err := t.Commit(Blind(engine.Merge, Key("ann", "1"), "x"), apart); (err != nil) != t.Engine.Shared() {
+		t.Fatalf("a commit that asks for two groups gives %v", err)
+	}
 }
 
 func expiredContextsApplyNothing(t Table) {

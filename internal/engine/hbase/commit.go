@@ -25,7 +25,7 @@ type commit struct {
 
 // Commit implements engine.Engine. Without a rival or a fault it takes one round trip.
 func (e *Engine) Commit(ctx context.Context, table engine.TableID, epoch engine.Epoch, changes []engine.Change) (engine.Version, error) {
-	if err := engine.Validate(changes); err != nil {
+	if err := engine.Validate(changes, e.Shared()); err != nil {
 		return engine.Version{}, err
 	}
 	for plan := changes; ; {

@@ -13,7 +13,7 @@ import (
 // Commit implements engine.Engine. Commits that arrive together share one sync.
 func (e *Engine) Commit(ctx context.Context, id engine.TableID, epoch engine.Epoch, changes []engine.Change) (engine.Version, error) {
 	version := engine.Version{ID: engine.NewCommitID()}
-	if err := engine.Validate(changes); err != nil {
+	if err := engine.Validate(changes, e.Shared()); err != nil {
 		return version, err
 	}
 	return version, e.commit(ctx, id, epoch, version.ID, changes)
