@@ -23,6 +23,7 @@ var (
 type fileFlags struct {
 	format, encoding, separator, decimal string
 	ignore                               []string
+	strict                               bool
 	s3                                   s3Flags
 }
 
@@ -39,6 +40,7 @@ func (f *fileFlags) addAll(cmd *cobra.Command) {
 	completeWith(cmd, "decimal", marks)
 	cmd.Flags().StringVar(&f.encoding, "encoding", "", "the `name` of the file's encoding, such as windows-1252 (default UTF-8)")
 	cmd.Flags().StringVar(&f.separator, "separator", "", "the `character` between CSV cells (default comma, semicolon, tab or |, as in the header)")
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "refuse a CSV file that has columns beyond all of the table's attributes")
 	cmd.Flags().StringArrayVar(&f.ignore, "ignore", nil, "leave this `column` out (repeatable)")
 }
 
@@ -59,7 +61,7 @@ func (f *fileFlags) formatOf(path string) (recordfile.Format, error) {
 }
 
 func (f *fileFlags) options(ctx context.Context, path string) (o recordfile.Options, err error) {
-	o.Decimal, o.Ignore = decimals[f.decimal], f.ignore
+	o.Decimal, o.Ignore, o.Strict = decimals[f.decimal], f.ignore, f.strict
 	if o.Format, err = f.formatOf(path); err != nil {
 		return o, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"sds/idl"
 	"sds/internal/importer"
+	"sds/internal/servertest"
 	sds "sds/sdk/go"
 )
 
@@ -109,4 +110,14 @@ func TestAProposedSpecTakesItsFile(t *testing.T) {
 	sh.piping(file).prints(spec, "import --propose - --format csv")
 	sh.piping(spec).ok("table create places --spec -")
 	sh.prints("Imported 3 rows into places.\n", "import places", sh.file("places.csv", file))
+}
+
+func TestColumnsBeyondAllAttributesAreLeftOutWithAWarning(t *testing.T) {
+	sh := inParallel(t, servertest.Config(t))
+	sh.ok("table create t --spec", sh.file("t.yaml", lampSpec))
+	whole := sh.file("whole.csv", "sku,Remarks,price,note\n1,checked,2,\n")
+	sh.fails(`no attribute "Remarks"`, "import t --strict", whole)
+	sh.fails(`no attribute "Remarks"`, "import t", sh.file("part.csv", "sku,Remarks,price\n1,checked,2\n"))
+	sh.shows(`warning: .* \["Remarks"\], so they are left out\nImported 1 row`, "import t", whole)
+	sh.prints(`{"sku":1,"price":"2"}`+"\n", "scan t -o json")
 }

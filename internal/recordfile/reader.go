@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"sds/codec"
 	"sds/internal/parquetfile"
@@ -66,11 +67,35 @@ func NewReader(in io.Reader, schema *codec.Schema, o Options) (*Reader, error) {
 		return nil, err
 	}
 	r.source, r.decimal = csv, csv.decimal
+	if !o.Strict {
+		r.leaveOutExtras(csv, o)
+	}
 	if err := r.checkHeader(csv); err != nil {
 		return nil, err
 	}
 	csv.noteSkipped(o)
 	return r, nil
+}
+
+// leaveOutExtras ignores the unknown columns of a header that has every attribute, so that none of them can be one misspelt.
+func (r *Reader) leaveOutExtras(csv *csvSource, o Options) {
+	var extras []string
+	given := map[string]bool{}
+	for _, c := range csv.columns {
+		if name, known := r.names.match(c.name); known {
+			given[name] = true
+		} else if c.name != "" && utf8.ValidString(c.name) {
+			extras = append(extras, c.name)
+		}
+	}
+	if extras == nil || slices.ContainsFunc(r.schema.Attributes, func(a codec.Attribute) bool { return !given[a.Name] }) {
+		return
+	}
+	for _, name := range extras {
+		r.ignored[name] = true
+	}
+	r.names = newNames(slices.Concat(r.names.all, extras))
+	o.notef("warning: the table has no attributes for the columns %.60q, so they are left out", extras)
 }
 
 func (r *Reader) checkHeader(csv *csvSource) error {

@@ -56,6 +56,8 @@ type Options struct {
 	Decimal   valuetext.Decimal
 	// Ignore names columns to leave out.
 	Ignore []string
+	// Strict refuses a CSV file with more columns than the table has attributes.
+	Strict bool
 	// Note, if set, is told of lines that are skipped and of doubts worth a look.
 	Note func(message string)
 }
