@@ -48,7 +48,9 @@ type Event struct {
 	Whole bool
 	// Before has former values, among them those of any key that has changed.
 	Before []Field
-	Edits  []Edit
+	// Replaces says that Row takes the place of a document, of which Before is all that is known.
+	Replaces bool
+	Edits    []Edit
 	// Key names the source's primary key, if the message does.
 	Key []string
 }

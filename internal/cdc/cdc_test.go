@@ -41,7 +41,7 @@ func TestValuesArriveWithoutLossOrAreRefused(t *testing.T) {
 			{"decimal(8,2)", `"BOI="`, "string", `"12.50"`}, {"decimal(8,2)", `"+x4="`, "double", "-12.5"}, {"decimal(8,4)", `"/w=="`, "string", `"-0.0001"`},
 			{"decimal(8,2)", `"12.50"`, "int64 cents", "1250"}, {"decimal(8,2)", `12.5`, "double", "12.5"}, {"decimal", `"1234"`, "int64", "1234"},
 			{"", `"BOI="`, "double", "!may be a decimal in base64"}, {"", `"1234"`, "int64", "!may be a decimal"}, {"", `"12.50"`, "double", "12.5"},
-			{"", `12345678901234567890.12`, "double", "!would be rounded"}, {"", `0.10000000149011612`, "float", "0.1"},
+			{"", `12345678901234567890.12`, "double", "!would be rounded"}, {"", `12345678.123456789`, "double", "!would be rounded"}, {"", `0.10000000149011612`, "float", "0.1"},
 			{"bigint unsigned", `-1`, "string", `"18446744073709551615"`}, {"bigint unsigned", `-1`, "int64", "!beyond the range"},
 			{"date", `20148`, "string", `"2025-03-01"`}, {"date", `20148`, "int64", "1740787200000"}, {"time", `-3020399500000`, "string", `"-838:59:59.5"`},
 			{"datetime", `-1`, "string", `"1969-12-31 23:59:59.999"`}, {"datetime(6)", `253402300799999999`, "string", `"9999-12-31 23:59:59.999999"`},

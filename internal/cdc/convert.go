@@ -44,7 +44,7 @@ func (v Value) convert(to codec.Type, o Options) (codec.Value, error) {
 		return codec.Value{}, err
 	case to == codec.TypeString && strings.IndexByte(p.text, 0) >= 0:
 		return codec.Value{}, errors.New("holds a zero byte, which a string cannot; use the type binary")
-	case !(&Type{Kind: p.kind}).Fits(to) && !(p.isNumber() && (to.IsInteger() || to.IsFloating() || to == codec.TypeBool)):
+	case !(&Type{Kind: p.kind}).Fits(to) && (!p.isNumber() || to.IsBytes() || to.IsSet()):
 		return codec.Value{}, fmt.Errorf("is not of the type %s", to)
 	case to == codec.TypeString:
 		return codec.StringValue(p.text), nil
@@ -54,6 +54,9 @@ func (v Value) convert(to codec.Type, o Options) (codec.Value, error) {
 		return codec.StringValue(p.text).Convert(to)
 	case to.IsSet():
 		return p.set(to, v.Format, o)
+	case to == codec.TypeDouble && v.Format == Debezium && v.Type == nil: // which may be a decimal
+		p.kind = Decimal
+		return p.floating(to)
 	case to.IsFloating():
 		return p.floating(to)
 	}

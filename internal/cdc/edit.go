@@ -21,6 +21,8 @@ type Edit struct {
 	// Resizes gives an array a new Size instead.
 	Resizes bool
 	Size    int
+	// Creates says that what the path leads through may be missing. Otherwise the source had it.
+	Creates bool
 	// Opaque marks a patch to the bytes of a value, which cannot be followed.
 	Opaque bool
 }

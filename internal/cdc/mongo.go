@@ -62,7 +62,9 @@ func (d *Decoder) changeEvent(m map[string]gjson.Result) ([]Event, error) {
 	case kind == "delete":
 		e.Op, e.Row = Delete, d.fields(m["documentKey"], nil)
 	case whole != nil:
-		e.Op, e.Row, e.Whole = Write, whole, true
+		if e.Op, e.Row, e.Whole, e.Replaces = Write, whole, true, kind != "insert"; e.Before == nil {
+			e.Before = d.fields(m["documentKey"], nil)
+		}
 	case kind == "update" && m["updateDescription"].IsObject():
 		e.Op, e.Row, e.Edits = Amend, d.fields(m["documentKey"], nil), describedEdits(m["updateDescription"])
 	}

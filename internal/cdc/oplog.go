@@ -22,6 +22,8 @@ var ErrHoldsTooMuch = fmt.Errorf("unfinished transactions in the oplog take more
 type transactions struct {
 	open      map[string]*transaction
 	heldBytes int
+	// Held counts the messages that have been kept for later.
+	Held int
 }
 
 type transaction struct {
@@ -83,6 +85,7 @@ func (t *transactions) finish(m, command map[string]gjson.Result) ([]gjson.Resul
 		if t.open == nil {
 			t.open = map[string]*transaction{}
 		}
+		t.Held++
 		if t.open[id] = tx; t.heldBytes > MaxHeldBytes {
 			return nil, ErrHoldsTooMuch
 		}
@@ -104,11 +107,14 @@ func (d *Decoder) oplogEvents(e Event, m map[string]gjson.Result) (_ []Event, er
 	switch op := m["op"].Str; {
 	case m["fromMigrate"].Bool() || op == "n":
 		return nil, nil
+	case op == "c" && o.Get("applyOps").Exists():
+		return nil, errors.New("it nests one applyOps in another")
 	case op == "c":
 		return wipes(strings.TrimSuffix(e.Source, "$cmd"), o), nil
 	case op == "d":
 		e.Op = Delete
 	case op == "i" || op == "u" && !isWrapper(o):
+		e.Replaces, e.Before = op == "u", d.fields(m["o2"], nil)
 		if e.Op, e.Whole = Write, true; !o.Get("_id").Exists() && e.Row != nil {
 			e.Row = append(d.fields(m["o2"], nil), e.Row...)
 		}
@@ -151,7 +157,7 @@ func updateEdits(update gjson.Result) (edits []Edit, err error) {
 				if name.Str == "$unset" {
 					value = gjson.Result{}
 				}
-				edits = append(edits, Edit{Path: strings.Split(path.Str, "."), Value: value})
+				edits = append(edits, Edit{Path: strings.Split(path.Str, "."), Value: value, Creates: true})
 			}
 		default:
 			return nil, fmt.Errorf("its update has the unknown part %.40q", name.Str)

@@ -97,6 +97,23 @@ func ParseType(text string) (*Type, error) {
 	return t, nil
 }
 
+// Refined adds what a user has declared to a message's type, which says how values are encoded. Either may be nil.
+func (t *Type) Refined(declared *Type) *Type {
+	switch {
+	case t == nil:
+		return declared
+	case declared == nil:
+		return t
+	case t.Kind == Text:
+		spelt := *declared
+		spelt.Packed = false
+		return &spelt
+	case t.Kind == Integer && declared.Kind == Integer:
+		return declared
+	}
+	return t
+}
+
 // Fits reports whether values of t can ever be stored as the type to.
 func (t *Type) Fits(to codec.Type) bool {
 	switch k := t.Kind; {

@@ -24,7 +24,7 @@ var changeFormats = []string{string(cdc.Canal), string(cdc.Debezium), string(cdc
 type ingestFlags struct {
 	format, table, source, mapping, newColumns, zone string
 	file, rejects, metrics                           string
-	baseline, skipTruncates                          bool
+	baseline, skipTruncates, retry                   bool
 	concurrency, maxRejects                          int
 
 	cluster                       kafka.Cluster
@@ -74,9 +74,10 @@ a mapping says otherwise:
 	flags.Var(choice{&f.newColumns, ingest.Policies}, "new-columns", "what to do with a column that has no attribute (default stop)")
 	flags.StringVar(&f.zone, "zone", "", "the time `zone` of the Canal process, such as UTC, for TIMESTAMP columns that become integers")
 	flags.BoolVar(&f.baseline, "baseline", false, "the file has plain MongoDB documents from before the feed; they never overwrite a change")
-	flags.BoolVar(&f.skipTruncates, "skip-truncates", false, "go on when a source table is truncated, dropped or renamed")
+	flags.BoolVar(&f.skipTruncates, "skip-truncates", false, "go on when a source table is truncated or dropped, or a collection is renamed")
 	flags.StringVar(&f.file, "file", "", "read this `FILE`, or - for standard input")
 	flags.StringVar(&f.rejects, "rejects", "", "append bad messages to this `FILE` (default NAME.rejected.jsonl, after the table or mapping)")
+	flags.BoolVar(&f.retry, "retry", false, "the file has messages that an ingest has set aside")
 	flags.IntVar(&f.maxRejects, "max-rejects", 1000, "stop once this many messages in a row are bad; 0 means never")
 	flags.IntVar(&f.concurrency, "concurrency", 4, "how many requests to have in flight")
 	flags.StringVar(&f.metrics, "metrics", "", "serve /metrics at this `ADDRESS`, such as 127.0.0.1:8421")
@@ -107,6 +108,8 @@ func (f *ingestFlags) check(cmd *cobra.Command) (err error) {
 		return errors.New("give either --file or --kafka")
 	case f.file != "" && kafkaOnly:
 		return errors.New("--topic, --group, --catch-up and --rejects-topic need --kafka")
+	case f.retry && (f.file == "" || f.rejects == "" || filepath.Clean(f.rejects) == filepath.Clean(f.file)):
+		return errors.New("--retry needs a --file, and another for --rejects")
 	case f.file == "" && len(f.topics) == 0:
 		return errors.New("--kafka needs --topic")
 	case f.file == "" && f.mapping != "" && f.group == "":

@@ -212,10 +212,42 @@ func TestMongoIngest(t *testing.T) {
 		m.holds(`{"_id":1,"height":40,"live":true,"size":"{\"h\":40,\"w\":[1,2]}","tags":["a","b"]}`, `{"_id":4,"live":true,"tags":[]}`)
 	}
 	m.stops(`a part of the field "tags", which attribute "tags" of type string_set cannot follow`, mapping, entry(10, "u", 1, `{"$set":{"tags.0":"c"}}`))
-	m.stops("a record that the table lacks", mapping, entry(11, "u", 3, `{"$set":{"live":true}}`))
+	m.stops(`a part of attribute "size", which has no value`, mapping, entry(11, "u", 4, `{"$v":2,"diff":{"ssize":{"a":true,"u1":"red"}}}`))
+	m.stops("may make the filter take a document", mapping, entry(11, "u", 3, `{"$set":{"live":true}}`))
 	m.stops("a record that the table lacks", "", entry(12, "u", 8, `{"$set":{"price":1}}`))
 	m.stops("shop.lamp was truncated, dropped or renamed", mapping, `{"op":"c","ns":"shop.$cmd","ts":{"$timestamp":{"t":1,"i":1}},"o":{"drop":"lamp"}}`)
 	m.stops("ends within a transaction", mapping, `{"op":"c","ts":{"$timestamp":{"t":1,"i":1}},"lsid":{},"o":{"applyOps":[],"partialTxn":true}}`)
+}
+
+func TestARetryTakesEachMessagesFormerPlace(t *testing.T) {
+	m := newMirror(t, "canal-json", lampSpec+"indexes: {one: {kind: global, key: [note], unique: true}}\n")
+	m.ok("put t sku=9 note=taken")
+	m.stops("1 message set aside", "", canal(1, "INSERT", "", `{"sku":"1"},{"sku":"2","note":"taken"}`, "null"), canal(1, "DELETE", "", `{"sku":"1"}`, "null"))
+	m.ok("remove t sku=9")
+	m.shows("1 change applied, 1 superseded", "ingest --format canal-json --table t --retry --file", m.rejects, "--rejects", m.rejects+"2")
+	m.holds(`{"sku":2,"note":"taken"}`)
+}
+
+func TestARetryHasAllOfATransaction(t *testing.T) {
+	m := newMirror(t, "mongo-json", "key: [id]\nattributes: {id: int8, n: int8, wide: int64}\n")
+	const mapping = "  source: c\n  key: {id: _id}\n  ignore: [n]\n  columns: {%s: n}\n"
+	m.stops("2 messages set aside", fmt.Sprintf(mapping, "n"),
+		`{"op":"c","ts":{"$timestamp":{"t":1,"i":1}},"lsid":{},"o":{"prepare":true,"applyOps":[{"op":"i","ns":"d.c","o":{"_id":1,"n":300}}]}}`,
+		`{"op":"c","ts":{"$timestamp":{"t":1,"i":2}},"prevOpTime":{"ts":{"$timestamp":{"t":1,"i":1}}},"lsid":{},"o":{"commitTransaction":1}}`)
+	m.ok("ingest --format mongo-json --retry --file", m.rejects, "--rejects", m.rejects+"2", "--mapping", m.file("m.yaml", "tables:\n- table: t\n"+fmt.Sprintf(mapping, "wide")))
+	m.holds(`{"id":1,"wide":300}`)
+	m.stops(`may have changed the key attribute "id"`, "  source: c\n  key: {id: n}\n  ignore: [_id]\n", `{"op":"u","ns":"d.c","ts":{"$timestamp":{"t":2,"i":1}},"o2":{"_id":1},"o":{"_id":1,"n":2}}`)
+	m.stops(`to table "t" twice`, "  source: c\n- {table: t, source: d.*}\n", `{"op":"d","ns":"d.c","ts":{"$timestamp":{"t":2,"i":1}},"o":{"_id":1}}`)
+}
+
+func TestASchemaOutranksTheMappingsType(t *testing.T) {
+	m := newMirror(t, "debezium-json", "key: [id]\nattributes: {id: int8, cents: int64}\n")
+	with := func(id int, field, price string) string {
+		return fmt.Sprintf(`{"schema":{"fields":[{"field":"after","fields":[{"field":"price",%s}]}]},"payload":%s}`, field, debezium(id, "c", "null", fmt.Sprintf(`{"id":%d,"price":%q}`, id, price)))
+	}
+	m.ingests("2 changes", "  source: lamp\n  columns: {cents: {from: price, type: 'decimal(8,2)', scale: 2}}\n",
+		with(1, `"type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"3"}`, "MNQ="), with(2, `"type":"string"`, "1250"))
+	m.holds(`{"id":1,"cents":1250}`, `{"id":2,"cents":125000}`)
 }
 
 func TestIngestSlowsToTheQuota(t *testing.T) {

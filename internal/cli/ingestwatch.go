@@ -94,7 +94,11 @@ func (w *ingestWatch) ingestFile(ctx context.Context, f ingestFlags) error {
 	}
 	defer in.Close()
 	file := ingest.NewFile(name, in, meter(in).size)
-	if err = w.follow(ctx, file, f.metrics); err == nil && file.Unfinished() {
+	source := watchedSource(file)
+	if f.retry {
+		source = ingest.NewRetry(file)
+	}
+	if err = w.follow(ctx, source, f.metrics); err == nil && file.Unfinished() {
 		err = fmt.Errorf("%s ends within a transaction, which is not applied; ingest the file again once it has the rest", name)
 	}
 	return w.summarize(err, true)

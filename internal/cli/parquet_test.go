@@ -150,3 +150,29 @@ func TestParquetOfOtherPrograms(t *testing.T) {
 	}
 	sh.fails("cannot be read as Parquet", "import t", sh.file("cut.parquet", string(content[:len(content)/2])))
 }
+
+// The library cannot write such a column, so the test puts the annotation into the footer itself.
+func TestHalfFloatsAreNotTakenForBytes(t *testing.T) {
+	type row struct {
+		ID   int32
+		Half [2]byte
+	}
+	var plain bytes.Buffer
+	if err := parquet.Write(&plain, []row{{1, [2]byte{0, 0x3c}}}); err != nil {
+		t.Fatal(err)
+	}
+	content := plain.Bytes()
+	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	file.Metadata().Schema[2].LogicalType.Value = &format.Float16Type{}
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), file.Metadata())
+	if err != nil {
+		t.Fatal(err)
+	}
+	pages := content[:len(content)-8-int(binary.LittleEndian.Uint32(content[len(content)-8:]))]
+	annotated := binary.LittleEndian.AppendUint32(append(pages, footer...), uint32(len(footer)))
+	sh := inParallel(t, servertest.Config(t))
+	sh.fails(`column "Half"`, "import --propose", sh.file("half.parquet", string(annotated)+"PAR1"))
+}

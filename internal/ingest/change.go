@@ -27,16 +27,14 @@ type change struct {
 	// patches are edits within attributes that hold JSON, and filtered says that an attribute of the filter changes. Both need the stored record.
 	patches  map[string][]cdc.Edit
 	filtered bool
-	// blind says that they have found none.
-	blind bool
+	// flaw is why the message is set aside, if this change turns out not to be a replay.
+	flaw error
 	// refusal is that of a unique index, at the last try.
 	refusal error
 }
 
 func (b *binding) convert(v cdc.Value) (codec.Value, error) {
-	if b.Declared != nil {
-		v.Type = b.Declared
-	}
+	v.Type = v.Type.Refined(b.Declared)
 	if v.Type != nil && !v.Type.Fits(b.Type) {
 		return codec.Value{}, conflictf("column %q is of type %s, which attribute %q of type %s cannot hold; a type cannot be changed, so map the column to a new attribute",
 			strings.Join(b.Path, "."), v.Type.Name, b.Name, b.Type)
@@ -96,7 +94,7 @@ func (t *target) changesOf(e *cdc.Event, m *Message, number int) ([]*change, err
 	case e.Op == cdc.Amend:
 		return c.amend(e.Edits)
 	}
-	former, err := t.formerOf(c, e.Before)
+	former, err := t.formerOf(c, e)
 	if err != nil {
 		return nil, err
 	}
@@ -121,14 +119,16 @@ func (t *target) changesOf(e *cdc.Event, m *Message, number int) ([]*change, err
 }
 
 // formerOf returns the deletion of the record's former key, if it has had another.
-func (t *target) formerOf(c *change, before []cdc.Field) ([]*change, error) {
-	if len(before) == 0 {
+func (t *target) formerOf(c *change, e *cdc.Event) ([]*change, error) {
+	if len(e.Before) == 0 {
 		return nil, nil
 	}
-	key, err := t.values(before, true)
+	key, err := t.values(e.Before, true)
 	for _, f := range c.record {
 		if t.schema.IsKey(f.Name) && !slices.ContainsFunc(key, func(old codec.Field) bool { return old.Name == f.Name }) {
-			key = append(key, f)
+			if key = append(key, f); e.Replaces {
+				return nil, fmt.Errorf("it may have changed the key attribute %q; read a change stream with full documents from before and after", f.Name)
+			}
 		}
 	}
 	if _, stops := errors.AsType[conflict](err); stops {
@@ -201,12 +201,16 @@ func (c *change) needsRecord() bool {
 func (c *change) on(stored codec.Record) (*change, error) {
 	done := *c
 	if done.patches = nil; stored == nil {
-		done.record, done.cleared, done.blind = c.keyFields(), nil, true // the server can tell whether it was deleted later
+		done.record, done.cleared, done.flaw = c.keyFields(), nil, errRaced // the server can tell whether it was deleted later
 		return &done, nil
 	}
 	merged := slices.DeleteFunc(stored, func(f codec.Field) bool { return slices.Contains(c.cleared, f.Name) || !c.record.Get(f.Name).IsNull() })
 	merged = append(merged, c.record...)
 	for name, edits := range c.patches {
+		if merged.Get(name).IsNull() && !edits[0].Creates {
+			done.flaw = fmt.Errorf("it changes a part of attribute %q, which has no value; write the document again at the source", name)
+			continue
+		}
 		text, err := cdc.Patch(merged.Get(name).Text(), edits)
 		if err != nil {
 			return nil, fmt.Errorf("attribute %q: %w", name, err)

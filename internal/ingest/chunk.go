@@ -36,6 +36,9 @@ func (c *chunk) reject(m *Message, reason error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.rejects[m] = cmp.Or(c.rejects[m], reason)
+	for _, part := range m.earlier {
+		c.rejects[part] = fmt.Errorf("it may be a part of the transaction that ends at %s", m)
+	}
 }
 
 func (c *chunk) sortedRejects() (rejects []Reject) {
@@ -55,7 +58,7 @@ func (r *Run) translate(ctx context.Context, messages []Message) *chunk {
 	for i := range messages {
 		m, f := &messages[i], messages[i].Feed
 		if f.decoder == nil || m.Offset <= f.last {
-			f.decoder = &cdc.Decoder{Format: r.Format, Documents: r.Baseline}
+			f.decoder, f.held = &cdc.Decoder{Format: r.Format, Documents: r.Baseline}, nil
 		}
 		f.last = m.Offset
 		if err := r.translateOne(ctx, c, m); err != nil {
@@ -63,16 +66,21 @@ func (r *Run) translate(ctx context.Context, messages []Message) *chunk {
 			break
 		}
 		if c.Messages++; !f.decoder.Holding() {
-			c.marks[f] = Mark{m.Offset, f.latest}
+			c.marks[f], f.held = Mark{m.Offset, f.latest}, nil
 		}
 	}
 	return c
 }
 
 func (r *Run) translateOne(ctx context.Context, c *chunk, m *Message) error {
+	held := m.Feed.decoder.Held
 	events, bad := m.Feed.decoder.Decode(m.Key, m.Value)
 	if errors.Is(bad, cdc.ErrHoldsTooMuch) {
 		return bad
+	} else if m.Feed.decoder.Held > held {
+		m.Feed.held = append(m.Feed.held, new(*m))
+	} else if len(events) > 0 {
+		m.earlier = m.Feed.held
 	}
 	before, latest := len(c.changes), m.Feed.latest
 	for i := range events {
@@ -136,6 +144,9 @@ func (r *Run) chooseSource(messages []Message) {
 			}
 		}
 	}
+	if r.only != "" && r.only != "." {
+		r.Note(fmt.Sprintf("taking the rows of %s; --source names another", r.only))
+	}
 }
 
 func (r *Run) route(source string) ([]*target, error) {
@@ -154,9 +165,13 @@ func (r *Run) route(source string) ([]*target, error) {
 		return nil, fmt.Errorf("there are messages of both %s and %s; choose with --source, which takes a pattern", r.only, source)
 	}
 	for _, t := range r.targets {
-		if r.Baseline || t.Takes(source) {
-			targets = append(targets, t)
+		if !r.Baseline && !t.Takes(source) {
+			continue
 		}
+		if slices.ContainsFunc(targets, func(other *target) bool { return other.Table == t.Table }) {
+			return nil, fmt.Errorf("the mapping sends %s to table %q twice, but a record can follow only one", source, t.Table)
+		}
+		targets = append(targets, t)
 	}
 	const mostRoutes = 10_000
 	if len(r.routes) < mostRoutes {

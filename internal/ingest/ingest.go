@@ -31,6 +31,8 @@ type Feed struct {
 	decoder *cdc.Decoder
 	last    int64
 	latest  int64
+	// held are the messages of the transactions that have not ended.
+	held []*Message
 }
 
 // Message is a record of Kafka, or a line of a file. One without a value changes nothing.
@@ -38,10 +40,16 @@ type Message struct {
 	Feed       *Feed
 	Offset     int64
 	Key, Value []byte
+	// earlier are the messages without which it could not be tried again.
+	earlier []*Message
+	// from, in a retry, is where it first came from.
+	from string
 }
 
 func (m *Message) String() string {
-	if m.Feed.Partition < 0 {
+	if m.from != "" {
+		return m.from
+	} else if m.Feed.Partition < 0 {
 		return fmt.Sprintf("%s, line %d", m.Feed.Name, m.Offset)
 	}
 	return fmt.Sprintf("%s, partition %d, offset %d", m.Feed.Name, m.Feed.Partition, m.Offset)

@@ -249,7 +249,7 @@ func (c *Consumer) SetAsideIn(topic string) func(context.Context, []Reject) erro
 		records := make([]*kgo.Record, len(rejects))
 		for i, r := range rejects {
 			records[i] = &kgo.Record{Topic: topic, Key: r.Key, Value: r.Value, Headers: []kgo.RecordHeader{
-				{Key: "sds.reason", Value: []byte(r.Reason.Error())}, {Key: "sds.from", Value: []byte(r.Message.String())},
+				{Key: "sds.reason", Value: []byte(r.Reason.Error())}, {Key: "sds.from", Value: []byte(r.String())},
 			}}
 		}
 		return c.client.ProduceSync(ctx, records...).FirstErr()

@@ -32,7 +32,7 @@ type Rule struct {
 type Column struct {
 	// Path is a column's name, and perhaps a way into it.
 	Path []string
-	// Declared takes the place of any that the messages declare.
+	// Declared tells what the messages do not.
 	Declared *cdc.Type
 	cdc.Options
 }

@@ -17,8 +17,9 @@ import (
 const batchBytes = sds.MaxRequestBytes - 1024
 
 var (
-	errMissing = errors.New("it updates a record that the table lacks; load the rows from before the feed first, with --baseline")
-	errRaced   = errors.New("its record was loaded while it was being applied; load the baseline before the feed")
+	errMissing    = errors.New("it updates a record that the table lacks; load the rows from before the feed first, with --baseline")
+	errUnfiltered = errors.New("it may make the filter take a document of which the table has no record; read a change stream with full documents")
+	errRaced      = errors.New("its record was loaded while it was being applied; load the baseline before the feed")
 )
 
 // write returns once each change of a chunk is applied, superseded or rejected.
@@ -169,12 +170,14 @@ func (l *lane) count(batch []*change, outcomes []sds.SourceOutcome) {
 		switch c := batch[i]; {
 		case outcome == sds.SourceSuperseded:
 			done.Superseded++
-		case outcome == sds.SourceApplied && c.blind:
-			l.chunk.reject(c.message, errRaced)
+		case outcome == sds.SourceApplied && c.flaw != nil:
+			l.chunk.reject(c.message, c.flaw)
 		case outcome == sds.SourceApplied:
 			done.Applied++
 		case c.filter != nil && !c.filtered:
 			done.Unmapped++
+		case c.filter != nil:
+			l.chunk.reject(c.message, errUnfiltered)
 		default:
 			l.chunk.reject(c.message, errMissing)
 		}

@@ -67,6 +67,9 @@ func TestKeysAndIndexesNarrowWhatIsRead(t *testing.T) {
 			t.Errorf("%s is planned as %q, without %s", c.statement, plan, c.plan)
 		}
 	}
+	s.answers("SELECT count(*) FROM orders WHERE who IN (SELECT 'C1' COLLATE NOCASE)", "100")
+	s.answers("SELECT count(*) FROM orders WHERE (who, id) IN (SELECT 'c1 ' COLLATE RTRIM, 2)", "1")
+	s.answers(`SELECT tags FROM orders WHERE code = '' UNION ALL SELECT '["b","a"]'`, `"[\"b\",\"a\"]"`)
 	// A string that is compared with a column of numbers is read as one, so "007" equals 7.
 	s.answers("SELECT b.code FROM orders a CROSS JOIN orders b WHERE a.who = 'c4' AND a.id = 7 AND b.code = a.id", `"007"`)
 }

@@ -40,16 +40,21 @@ func (q *query) bind(statement *sqlite3.Stmt) error {
 	return nil
 }
 
+var unionWord = regexp.MustCompile(`(?i)\bunion\b`)
+
 func (q *query) collect(statement *sqlite3.Stmt) error {
 	r := &q.result
 	r.Columns, r.Rows = nil, nil
 	declared := make([]codec.Type, statement.ColumnCount())
+	united := unionWord.MatchString(q.Statement) // SQLite declares the types of only one arm
 	for i := range declared {
 		name := strings.ToValidUTF8(statement.ColumnName(i), "?")
 		for n, bare := 2, name; slices.Contains(r.Columns, name); n++ {
 			name = fmt.Sprintf("%s:%d", bare, n)
 		}
-		r.Columns, declared[i] = append(r.Columns, name), declaredType(statement.ColumnDeclType(i))
+		if r.Columns = append(r.Columns, name); !united {
+			declared[i] = declaredType(statement.ColumnDeclType(i))
+		}
 	}
 	for size := 0; statement.Step(); {
 		row := make(codec.Record, 0, len(declared))

@@ -212,6 +212,7 @@ func (q *query) declare(name string) error {
 	}
 	t := newTable(q, name, entry, own)
 	q.tables = append(q.tables, t)
+	//nolint:staticcheck // the method that takes its place needs Go 1.27
 	return sqlite3.CreateModule(q.db, name, nil, func(db *sqlite3.Conn, _, _, _ string, _ ...string) (*table, error) {
 		return t, db.DeclareVTab(t.declaration())
 	})

@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -86,12 +87,19 @@ func (t *table) usableConditions(info *sqlite3.IndexInfo) (conditions []conditio
 		case !rejectsNull(c.Op) || a.Type.IsSet() != (c.Op == sqlite3.INDEX_CONSTRAINT_MATCH) || !t.own.Get(a.Name).IsNull():
 			continue
 		case a.Type == codec.TypeString && (!strings.EqualFold(info.Collation(place), "BINARY") ||
-			t.query.loose[attributeOf{t.name, a.Name}] || constant && isNumber(plainValue(right))):
+			t.query.loose[attributeOf{t.name, a.Name}] || !constant && t.query.mayCollateIn() || constant && isNumber(plainValue(right))):
 			c.Op = sqlite3.INDEX_CONSTRAINT_ISNOTNULL
 		}
 		conditions = append(conditions, condition{a, c.Op, place, !constant && !info.In(place, -1)})
 	}
 	return conditions
+}
+
+var collateWord, inWord = regexp.MustCompile(`(?i)\bcollate\b`), regexp.MustCompile(`(?i)\bin\b`)
+
+// mayCollateIn reports whether the subquery of an IN may bring a collation, of which SQLite does not tell.
+func (q *query) mayCollateIn() bool {
+	return collateWord.MatchString(q.Statement) && inWord.MatchString(q.Statement)
 }
 
 func (t *table) wantedOrder(info *sqlite3.IndexInfo) (order []codec.KeyPart) {

@@ -46,8 +46,8 @@ func realOf(v codec.Value) float64 {
 }
 
 // floatOf is the inverse of realOf, and keeps order. It gives an infinity past the largest float.
-func floatOf(real float64) codec.Value {
-	f, _ := strconv.ParseFloat(strconv.FormatFloat(real, 'g', -1, 64), 32)
+func floatOf(number float64) codec.Value {
+	f, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', -1, 64), 32)
 	return codec.FloatValue(float32(f))
 }
 
@@ -91,7 +91,7 @@ func plainValue(v sqlite3.Value) codec.Value {
 	return codec.Value{}
 }
 
-// resultValue gives bools and sets their types back. The other arms of a UNION need not fit the declared type.
+// resultValue gives bools and sets their types back.
 func resultValue(of sqlite3.Value, declared codec.Type) (codec.Value, error) {
 	switch v := plainValue(of); {
 	case declared == codec.TypeBool && v.Type() == codec.TypeInt64 && v.Int()&^1 == 0:

@@ -98,7 +98,9 @@ func benchSQL(ctx context.Context, u process.User) {
 	s = must(u.Serve(flags...))
 	client := must(sds.New(s.Config))
 	defer client.Close()
-	ask := func(statement string) sds.Rows[sds.Record] { return must(client.SQL(ctx, sds.SQL{Statement: statement})) }
+	ask := func(statement string) sds.Rows[sds.Record] {
+		return must(client.SQL(ctx, sds.SQL{Statement: statement}))
+	}
 	judge("Records read by a key lookup", float64(ask("SELECT * FROM t WHERE user = 'user7' AND id = 351").RecordsRead), 1)
 
 	const grouping = "SELECT price, count(*), sum(id) FROM t GROUP BY price"

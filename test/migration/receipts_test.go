@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"slices"
 	"testing"
 
 	sds "sds/sdk/go"
@@ -43,5 +44,24 @@ func TestTheTargetRecognisesARepeat(t *testing.T) {
 		}
 		sums := must(successor.Table("items").Increment(s.Context(), key, map[string]int64{"n": 1}))
 		s.same("the sum", sums["n"], int64(3))
+	})
+}
+
+func TestTheTargetKnowsWhatHasBeenIngested(t *testing.T) {
+	inBothDirections(t, func(s *site) {
+		s.ok(s.fill("items", itemSpec(nil), 0))
+		root := s.target.RootKey
+		source := must(sds.New(sds.Config{Endpoint: s.sourceURL, KeyID: root.ID, Secret: root.Secret})).Table("items")
+		changes := func(offset int64, keys ...int) (all []sds.SourceChange) {
+			for _, k := range keys {
+				action := []sds.SourceAction{sds.SourceWrite, sds.SourceDelete}[k%2]
+				all = append(all, sds.SourceChange{Action: action, Record: sds.Key{"g": 1, "k": k}, Position: &sds.SourcePosition{Offset: offset}})
+			}
+			return all
+		}
+		must(source.Apply(s.Context(), changes(1, 0, 1, 2)...))
+		s.ok(errorOf(s.migrate(before("freeze", func() { must(source.Apply(s.Context(), changes(2, 2, 3)...)) }))))
+		outcomes := must(s.successor().Table("items").Apply(s.Context(), slices.Concat(changes(1, 0, 1), changes(2, 2, 3, 4))...))
+		s.same("the outcomes of a replay", outcomes, append(slices.Repeat([]sds.SourceOutcome{sds.SourceSuperseded}, 4), sds.SourceApplied))
 	})
 }

@@ -20,8 +20,8 @@ import (
 const ingestSeconds = 1740817800
 
 // produceCounts sends messages that each give one of 100 keys the message's number.
-func (u tester) produceCounts(topic string, from, to int, also ...*kgo.Record) {
-	client, err := kgo.NewClient(kgo.SeedBrokers(broker.Address()), kgo.DefaultProduceTopic(topic))
+func (u tester) produceCounts(from, to int, also ...*kgo.Record) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(broker.Address()), kgo.DefaultProduceTopic("counts"))
 	u.Must(err)
 	defer client.Close()
 	for n := from; n < to; n++ {
@@ -75,7 +75,7 @@ func TestCopiesOfAnIngestShareATopic(t *testing.T) {
 		}
 		return nil
 	})
-	u.produceCounts("counts", 0, 1000, &kgo.Record{Value: []byte(`{"op":"c","after":{"id":"x"},"source":{"db":"d","table":"t"}}`)})
+	u.produceCounts(0, 1000, &kgo.Record{Value: []byte(`{"op":"c","after":{"id":"x"},"source":{"db":"d","table":"t"}}`)})
 	u.awaitMetric(firstURL, "sds_ingest_messages_total", above(0))
 	u.awaitMetric(secondURL, "sds_ingest_messages_total", above(0))
 	u.awaitMetric(firstURL, "sds_ingest_watermark_seconds", func(v float64) bool { return v == ingestSeconds+999 })
@@ -87,7 +87,7 @@ func TestCopiesOfAnIngestShareATopic(t *testing.T) {
 
 	// While nothing can be written no offset moves, so a copy that is killed then loses nothing.
 	server.Crash()
-	u.produceCounts("counts", 1000, 2000)
+	u.produceCounts(1000, 2000)
 	u.awaitMetric(firstURL, "sds_ingest_lag_messages", func(v float64) bool { return v == 1000 })
 	u.awaitMetric(firstURL, "sds_ingest_watermark_seconds", func(v float64) bool { return v > ingestSeconds && v < ingestSeconds+1000 })
 	second.Kill()
@@ -96,7 +96,7 @@ func TestCopiesOfAnIngestShareATopic(t *testing.T) {
 	holds(2000)
 	u.Must(first.Stop())
 
-	u.produceCounts("counts", 2000, 2100)
+	u.produceCounts(2000, 2100)
 	if summary := u.SDS(append(args, "--catch-up")...); !strings.Contains(summary, "100 messages: 100 changes applied; lag 0 messages") {
 		t.Error(summary)
 	}
@@ -106,7 +106,7 @@ func TestCopiesOfAnIngestShareATopic(t *testing.T) {
 		t.Error(summary, err)
 	}
 
-	u.produceCounts("counts", 2100, 2200)
+	u.produceCounts(2100, 2200)
 	var ends kadm.ListedOffsets
 	if ends, err = u.admin.ListEndOffsets(t.Context(), "counts"); err == nil {
 		_, err = u.admin.DeleteRecords(t.Context(), ends.Offsets())
