@@ -51,9 +51,27 @@ func OpenForeign(in io.ReaderAt, size int64) (_ *Foreign, err error) {
 	}
 	f := &Foreign{reader: Reader{groups: file.RowGroups(), buffer: make([]parquet.Row, 128)}}
 	for _, node := range file.Schema().Fields() {
-		f.Fields = append(f.Fields, newField(file.Schema(), node))
+		field := newField(file.Schema(), node)
+		if field.Type != 0 && isHalfFloat(file, field.leaf.ColumnIndex) {
+			field.Type = 0
+		}
+		f.Fields = append(f.Fields, field)
 	}
 	return f, nil
+}
+
+// isHalfFloat asks the file's own metadata, because the library's schema shows such a column as plain bytes.
+func isHalfFloat(file *parquet.File, column int) bool {
+	for _, element := range file.Metadata().Schema {
+		if !element.Type.Valid {
+			continue
+		}
+		if column--; column < 0 {
+			_, is := element.LogicalType.Value.(*format.Float16Type)
+			return is
+		}
+	}
+	return false
 }
 
 func newField(schema *parquet.Schema, top parquet.Field) *Field {
