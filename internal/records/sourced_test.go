@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -73,6 +74,19 @@ func TestAReplayCannotUndoANewerChange(t *testing.T) {
 		one.do(put(key("a", 2), "n", 1))
 		other.expectScan(records.Scan{}, `{g="a" k=1 s="again"} {g="a" k=2 n=1}`)
 	})
+}
+
+func TestASweepOfReceiptsLeavesGraves(t *testing.T) {
+	tb := newTable(t, grouped(false))
+	tb.store.SetReceiptLife(300 * time.Millisecond)
+	tb.applies("+", at(2, remove(key("a", 1))))
+	tb.do(named("t", add(key("a", 2), "n", 1)))
+	tb.eventually("no receipt is left", func() bool {
+		tb.must(tb.store.SweepReceipts(t.Context()))
+		live, expired := tb.receipts()
+		return live+expired == 0
+	})
+	tb.applies("-", at(1, put(key("a", 1))))
 }
 
 func TestHowPositionsCompare(t *testing.T) {
