@@ -129,10 +129,9 @@ void Rpc::retry(const std::string& path, const Call& call, std::optional<Access>
     } catch (const Error& error) {
       const Access kind = access.value_or(access_by_name(method));
       const bool unanswered = is<OutcomeUnknownError, InternalError>(error);
-      if (unanswered && kind != Access::Read) {
-        doubted = true;
-        allowed = std::min<Millis>(allowed, repeat_window);
-      }
+      doubted = doubted || (unanswered && kind != Access::Read);
+      // An earlier part of a batch may have carried the tokens too.
+      if (kind == Access::WriteWithTokens) allowed = std::min<Millis>(allowed, repeat_window);
       failures += is<ThrottledError>(error) ? 0 : 1;
       const Millis pause = pacer.next(error.details().retry_after);
       const bool again = unanswered ? kind != Access::Write : was_turned_away(error);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "wire.h"
 
@@ -8,9 +9,18 @@ namespace {
 constexpr int max_page = 1000;
 constexpr const char* snapshot_attribute = "$snapshot";
 
+/// 5 and 5.0 can be one value, and so can a text and its bytes.
+Value comparable(const Value& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) return Bytes(text->begin(), text->end());
+  const auto* number = std::get_if<double>(&value);
+  if (number != nullptr && std::trunc(*number) == *number && std::abs(*number) < 0x1p63)
+    return static_cast<std::int64_t>(*number);
+  return value;
+}
+
 detail::Datums bound(const Record& prefix, Record given) {
   for (const auto& [name, value] : prefix) {
-    if (const auto [own, added] = given.emplace(name, value); !added && own->second != value) {
+    if (const auto [own, added] = given.emplace(name, value); !added && comparable(own->second) != comparable(value)) {
       throw InvalidError("a bound and the prefix differ in attribute \"" + name + "\"");
     }
   }

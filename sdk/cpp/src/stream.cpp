@@ -71,18 +71,21 @@ idl::ReadStreamResult read_page(detail::StreamPlace& place, detail::Millis wait)
 /// Asks enough after each page.
 Sequence<Change> changes(std::shared_ptr<detail::StreamPlace> place, detail::Millis wait,
                          std::function<bool(const Positions&)> enough) {
-  return Sequence<Change>([place = std::move(place), wait, enough = std::move(enough), page = idl::ReadStreamResult(),
-                           next = std::size_t{0}]() mutable -> std::optional<Change> {
+  const auto after = std::make_shared<std::pair<Positions::key_type, Positions::mapped_type>>();
+  auto fetch = [place, after, wait, enough = std::move(enough), page = idl::ReadStreamResult(),
+                next = std::size_t{0}]() mutable -> std::optional<Change> {
     for (; next == page.messages.size(); next = 0) {
       if (!page.positions.empty() && enough(place->at = offsets(page.positions))) return std::nullopt;
       page = read_page(*place, wait);
     }
     const idl::StreamMessage& message = page.messages[next];
     Change change = to_change(message);
-    place->at[message.partitionId] = message.offset + 1;
+    *after = {message.partitionId, message.offset + 1};
     ++next;
     return change;
-  });
+  };
+  return Sequence<Change>(std::move(fetch),
+                          [place = std::move(place), after] { place->at[after->first] = after->second; });
 }
 
 }  // namespace

@@ -11,7 +11,8 @@ export { loadOptions, type NodeOptions };
 export class Client extends BaseClient {
   /** Options without a key or a guest are completed by {@link loadOptions}. It does not contact the server. */
   constructor(options: NodeOptions = {}) {
-    const all = options.keyId || options.secret || options.guest ? options : { ...loadOptions(), ...options };
+    const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+    const all = options.keyId || options.secret || options.guest ? options : { ...loadOptions(), ...given };
     super(all, socketTransport(all));
   }
 }

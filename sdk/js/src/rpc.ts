@@ -87,7 +87,9 @@ export class Rpc {
       } catch (error) {
         if (!(error instanceof errors.SdsError)) throw error;
         const unanswered = isUnanswered(error);
-        if (unanswered && access !== "read") [doubted, deadline] = [true, Math.min(deadline, began + REPEAT_MS)];
+        doubted ||= unanswered && access !== "read";
+        // An earlier part of a batch may have carried the tokens too.
+        if (access === "write with tokens") deadline = Math.min(deadline, began + REPEAT_MS);
         const [again, pause] = [unanswered ? access !== "write" : wasTurnedAway(error), nextPause(error.retryAfterMs)];
         failures += error instanceof errors.ThrottledError ? 0 : 1;
         if (

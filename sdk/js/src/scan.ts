@@ -31,14 +31,17 @@ export interface Page {
   next?: SdsRecord;
 }
 
-/** A number and a bigint can be one value, and so can two arrays of bytes. */
-function isSame(a: unknown, b: unknown): boolean {
-  return String(a) === String(b);
+/** A number and a bigint can be one value, and so can a text and its bytes. */
+function comparable(value: unknown): string {
+  if (typeof value === "string") return comparable(new TextEncoder().encode(value));
+  return value instanceof Uint8Array
+    ? `[${value.join()}]`
+    : String(Number.isInteger(value) ? BigInt(value as number) : value);
 }
 
 function bound(prefix: Fields, given: Fields = {}): Datums {
   for (const [name, value] of Object.entries(prefix)) {
-    if (Object.hasOwn(given, name) && !isSame(given[name], value))
+    if (Object.hasOwn(given, name) && comparable(given[name]) !== comparable(value))
       throw new InvalidError(`a bound and the prefix differ in attribute "${name}"`);
   }
   return toKey({ ...given, ...prefix });

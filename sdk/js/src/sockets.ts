@@ -43,6 +43,7 @@ export function socketTransport({ endpoint = "", caFile }: NodeOptions): Transpo
   const agent = new protocol.Agent({
     keepAlive: true,
     timeout: IDLE_MS,
+    rejectUnauthorized: true, // whatever NODE_TLS_REJECT_UNAUTHORIZED says
     ca: caFile ? readAuthorities(caFile) : undefined,
   });
   return {

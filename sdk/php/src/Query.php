@@ -30,9 +30,17 @@ final class Query
             throw new InvalidException('the page size must be positive, and the limit not negative');
         }
         foreach (array_keys($prefix) as $name) {
-            if (($start + $prefix)[$name] !== $prefix[$name] || ($stop + $prefix)[$name] !== $prefix[$name]) {
-                throw new InvalidException("a bound and the prefix differ in attribute \"$name\"");
+            foreach ([$start + $prefix, $stop + $prefix] as $bound) {
+                if (self::comparable($bound[$name]) !== self::comparable($prefix[$name])) {
+                    throw new InvalidException("a bound and the prefix differ in attribute \"$name\"");
+                }
             }
         }
+    }
+
+    /** 5 and 5.0 are one value. */
+    private static function comparable(mixed $value): mixed
+    {
+        return is_float($value) && abs($value) < PHP_INT_MAX && floor($value) === $value ? (int) $value : $value;
     }
 }

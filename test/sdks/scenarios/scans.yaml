@@ -39,3 +39,10 @@ steps:
     mishaps: [drop]
     want: [[tags, total, empty], [{tags: !set [z], total: 10.5}], 1]
   - {do: sql, statement: DELETE FROM t, record: {}, fails: Invalid, says: only SELECT}
+
+  # A page's next has the table's own types, which the prefix need not have.
+  - {do: create, table: loose, spec: {attributes: {tag: binary, price: double, id: int64}, primary: [tag, price, id]}}
+  - {do: put, table: loose, record: {tag: é, price: 5, id: 1}}
+  - {do: put, table: loose, record: {tag: é, price: 5, id: 2}}
+  - {do: page, table: loose, prefix: {tag: é, price: 5}, page_size: 1, attributes: [id]}
+  - {do: page, table: loose, prefix: {tag: é, price: 5}, start: !saved next, attributes: [id], want: {records: [{id: 2}]}}

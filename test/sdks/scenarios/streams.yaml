@@ -17,6 +17,9 @@ steps:
     follow: 2
     want: !some {changes: [!some {record: {g: a, id: 1, n: 3}}, !some {record: *key, deleted: true}]}
   - {do: changes, stream: images, positions: !saved positions, want: !some {changes: []}}
+  # Asking whether a change follows does not deliver it.
+  - {do: changes, stream: images, peek_after: 2, only: [java, cpp]}
+  - {do: changes, stream: images, positions: !saved positions, only: [java, cpp], want: !some {changes: [!some {deleted: true}]}}
   - do: changes
     stream: log
     want: !some {changes: [!some {mutation: put}, !some {mutation: increment, amounts: {n: 2}}, !some {mutation: delete, deleted: true}]}

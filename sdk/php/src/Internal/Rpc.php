@@ -91,8 +91,10 @@ final class Rpc
             } catch (SdsException $error) {
                 $access ??= preg_match(self::ADMIN_READS, $exchange->method) === 1 ? Access::Read : Access::Write;
                 $unanswered = $error instanceof OutcomeUnknownException || $error instanceof InternalException;
-                if ($unanswered && $access !== Access::Read) {
-                    [$doubted, $deadline] = [true, min($deadline, $began + self::REPEAT_SECONDS)];
+                $doubted = $doubted || $unanswered && $access !== Access::Read;
+                // An earlier part of a batch may have carried the tokens too.
+                if ($access === Access::WriteWithTokens) {
+                    $deadline = min($deadline, $began + self::REPEAT_SECONDS);
                 }
                 $failures += $error instanceof ThrottledException ? 0 : 1;
                 $pause = $pacer->next($error->retryAfter);

@@ -25,7 +25,7 @@ class BulkWriter:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         """Flushes, unless the program is being interrupted."""
-        if kind is None or issubclass(kind, Exception):
+        if kind is None or not issubclass(kind, KeyboardInterrupt):
             self.flush()
 
     @property

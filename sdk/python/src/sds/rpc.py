@@ -117,8 +117,9 @@ class Rpc:
                 error = e
             access = access_of(exchange.method)
             unanswered = isinstance(error, errors.OutcomeUnknownError | errors.InternalError)
-            if unanswered and access is not Access.READ:
-                doubted, deadline = True, min(deadline, began + REPEAT_SECONDS)
+            doubted |= unanswered and access is not Access.READ
+            if access is Access.WRITE_WITH_TOKENS:  # an earlier part of a batch may have carried them too
+                deadline = min(deadline, began + REPEAT_SECONDS)
             again = access is not Access.WRITE if unanswered else _was_turned_away(error)
             failures += not isinstance(error, errors.ThrottledError)
             pause = pacer.next(error.retry_after)

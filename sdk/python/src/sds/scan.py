@@ -41,12 +41,16 @@ class Page:
     """The start of the following page, or None at the end."""
 
 
-def _bound(prefix: dict[str, Any], bound: Fields | None) -> dict[str, Any]:
-    key = to_key(bound or {})
-    for name, datum in prefix.items():
-        if key.setdefault(name, datum) != datum:
+def _comparable(value: object) -> object:
+    """A text and its bytes can be one value, as 5 and 5.0 are."""
+    return value.encode(errors="surrogatepass") if isinstance(value, str) else value
+
+
+def _bound(prefix: Fields, bound: Fields) -> dict[str, Any]:
+    for name, value in prefix.items():
+        if name in bound and _comparable(bound[name]) != _comparable(value):
             raise InvalidError(f"a bound and the prefix differ in attribute {name!r}")
-    return key
+    return to_key({**bound, **prefix})
 
 
 class Scan:
@@ -60,14 +64,14 @@ class Scan:
         )
         if self._page_size < 1 or (self._left or 0) < 0:
             raise InvalidError("the page size must be positive, and the limit not negative")
-        prefix, selection = to_key(query.get("prefix") or {}), query.get("filter")
+        prefix, selection = query.get("prefix") or {}, query.get("filter")
         if not isinstance(selection, Filter | None):
             raise InvalidError("a filter must come from sds.where")
         self._request = wire.ScanRequest(
             tableName=table,
             indexName=query.get("index"),
-            startKey=_bound(prefix, query.get("start")),
-            stopKey=_bound(prefix, query.get("stop")),
+            startKey=_bound(prefix, query.get("start") or {}),
+            stopKey=_bound(prefix, query.get("stop") or {}),
             attributes=names(query.get("attributes")),
             condition=selection and selection.text,
             reverse=query.get("reverse", False),

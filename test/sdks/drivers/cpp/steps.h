@@ -236,12 +236,9 @@ struct Encode {
     return object;
   }
   template <class T>
-  static Json of(sds::Sequence<T> x, std::int64_t most = -1) {
+  static Json of(sds::Sequence<T> x, std::int64_t most = -1, std::int64_t peek_after = -1) {
     Json list = Json::array();
-    for (const T& member : x) {
-      list.push_back(of(member));
-      if (--most == 0) break;
-    }
+    for (auto at = x.begin(); most-- != 0 && at != x.end() && peek_after-- != 0; ++at) list.push_back(of(*at));
     return list;
   }
 };

@@ -305,8 +305,13 @@ final class Driver {
     if (s.has("from_end")) {
       reader.skipToEnd();
     }
-    List<Change> changes =
-        (s.has("follow") ? reader.follow().limit(s.number("follow")) : reader.catchUp()).toList();
+    List<Change> changes = new ArrayList<>();
+    Iterator<Change> feed = (s.has("follow") ? reader.follow() : reader.catchUp()).iterator();
+    while (!(s.has("follow") && changes.size() == s.number("follow"))
+        && feed.hasNext()
+        && !(s.has("peek_after") && changes.size() == s.number("peek_after"))) {
+      changes.add(feed.next());
+    }
     return Map.of("changes", changes, "positions", reader.positions());
   }
 

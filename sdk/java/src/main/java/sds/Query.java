@@ -1,5 +1,6 @@
 package sds;
 
+import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -86,11 +87,23 @@ public final class Query {
         limit);
   }
 
+  /** 5 and 5.0 can be one value, and so can a text and its bytes. */
+  private static Object comparable(Datum datum) {
+    Object value = datum.value.getFieldValue();
+    if (value instanceof String text) {
+      return StandardCharsets.UTF_8.encode(text);
+    }
+    if (value instanceof Double number && number % 1 == 0 && Math.abs(number) < 0x1p63) {
+      return number.longValue();
+    }
+    return value;
+  }
+
   private Map<String, Datum> withPrefix(Map<String, Datum> bound) {
     Map<String, Datum> key = new HashMap<>(bound);
     prefix.forEach(
         (name, datum) -> {
-          if (!key.computeIfAbsent(name, absent -> datum).equals(datum)) {
+          if (!comparable(key.computeIfAbsent(name, absent -> datum)).equals(comparable(datum))) {
             throw new SdsException.Invalid(
                 "a bound and the prefix differ in attribute \"" + name + "\"");
           }

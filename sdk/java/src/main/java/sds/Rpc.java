@@ -85,8 +85,10 @@ final class Rpc {
       doubted |= unanswered && access != Access.READ;
       failures += error instanceof SdsException.Throttled ? 0 : 1;
       long pause = pacer.next(error.retryAfter().toMillis());
-      long lastStart =
-          began + (doubted ? Math.min(timeoutMs, REPEAT_MS) : timeoutMs) - LEAST_ATTEMPT_MS;
+      // An earlier part of a batch may have carried the tokens too.
+      long allowed =
+          access == Access.WRITE_WITH_TOKENS ? Math.min(timeoutMs, REPEAT_MS) : timeoutMs;
+      long lastStart = began + allowed - LEAST_ATTEMPT_MS;
       boolean again = unanswered ? access != Access.WRITE : wasTurnedAway(error);
       if (!again || Math.max(failures, 1) >= maxAttempts || Pacer.now() + pause > lastStart) {
         break;

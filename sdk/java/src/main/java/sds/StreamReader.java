@@ -1,18 +1,18 @@
 package sds;
 
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import sds.idl.ReadStreamRequest;
 import sds.idl.ReadStreamResult;
 import sds.idl.StreamMessage;
 import sds.idl.TopicPartitionState;
 
 /**
- * A place in a stream of a table's changes. It is for one thread, and its Streams must stay
- * sequential.
+ * A place in a stream of a table's changes. It is for one thread. Its changes are no Stream,
+ * because the iterator of one would deliver a change in hasNext.
  */
 public final class StreamReader {
   private static final int PAGE = 1000;
@@ -43,36 +43,45 @@ public final class StreamReader {
   }
 
   /** Delivers the changes up to the stream's present end. */
-  public Stream<Change> catchUp() {
-    return changes(0, end());
+  public Iterable<Change> catchUp() {
+    Map<Integer, Long> end = end();
+    return () -> changes(0, end);
   }
 
   /**
    * Delivers the changes, and waits for new ones until the thread is interrupted, which throws
    * Unavailable.
    */
-  public Stream<Change> follow() {
-    return changes((int) Math.min(MAX_WAIT_MS, rpc.timeoutMs / 2), null);
+  public Iterable<Change> follow() {
+    return () -> changes((int) Math.min(MAX_WAIT_MS, rpc.timeoutMs / 2), null);
   }
 
   private Map<Integer, Long> end() {
     return offsets(rpc.admin(a -> a.getLatestStreamCheckpoint(table, name)).partitionStates);
   }
 
-  private Stream<Change> changes(int waitMs, Map<Integer, Long> end) {
+  private Iterator<Change> changes(int waitMs, Map<Integer, Long> end) {
     ReadStreamRequest request =
         new ReadStreamRequest()
             .setTableName(table)
             .setTopicName(name)
             .setLimit(PAGE)
             .setWaitMs(waitMs);
-    return Pages.flatten(() -> nextPage(request, end))
-        .map(
-            message -> {
-              Change change = Change.of(message);
-              at.put(message.partitionId, message.offset + 1);
-              return change;
-            });
+    Iterator<StreamMessage> messages = Pages.flatten(() -> nextPage(request, end)).iterator();
+    return new Iterator<>() {
+      @Override
+      public boolean hasNext() {
+        return messages.hasNext();
+      }
+
+      @Override
+      public Change next() {
+        StreamMessage message = messages.next();
+        Change change = Change.of(message);
+        at.put(message.partitionId, message.offset + 1);
+        return change;
+      }
+    };
   }
 
   /** Between pages, the request holds where the last one ended. */
