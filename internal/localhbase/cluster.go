@@ -144,12 +144,17 @@ func (c *Cluster) Stop() error {
 	if !c.master.Running() {
 		return c.regionServer.Stop()
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	output, asking := c.Java(ctx, masterClass, "stop", "--shutDownCluster").CombinedOutput()
+	// The request gets as long as the master: on a busy machine its JVM takes over a minute to send it.
+	ctx, cancel := context.WithCancel(context.Background())
+	asked := make(chan error)
+	go func() {
+		output, err := c.Java(ctx, masterClass, "stop", "--shutDownCluster").CombinedOutput()
+		asked <- errors.Join(fmt.Errorf("the request to stop printed:\n%s", output), err)
+	}()
 	err := c.master.Wait(flushTimeout)
-	if err != nil {
-		err = errors.Join(fmt.Errorf("%w\n%s", err, output), asking)
+	cancel()
+	if asking := <-asked; err != nil {
+		err = errors.Join(err, asking)
 	}
 	return errors.Join(err, c.regionServer.Stop())
 }
