@@ -91,7 +91,9 @@ final class Rpc
             } catch (SdsException $error) {
                 $access ??= preg_match(self::ADMIN_READS, $exchange->method) === 1 ? Access::Read : Access::Write;
                 $unanswered = $error instanceof OutcomeUnknownException || $error instanceof InternalException;
-                $doubted = $doubted || $unanswered && $access !== Access::Read;
+                if ($unanswered && $access !== Access::Read) {
+                    $doubted = true;
+                }
                 // An earlier part of a batch may have carried the tokens too.
                 if ($access === Access::WriteWithTokens) {
                     $deadline = min($deadline, $began + self::REPEAT_SECONDS);

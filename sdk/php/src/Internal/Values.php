@@ -52,8 +52,10 @@ final class Values
 
     public static function toDatum(int|string $name, mixed $value): Datum
     {
-        // A plain copy of an array still shares those members that are references.
-        $value = is_array($value) ? array_map(fn (mixed $member): mixed => $member, $value) : $value;
+        if (is_array($value)) {
+            // A plain copy would still share those members that are references.
+            $value = array_map(fn (mixed $member): mixed => $member, $value);
+        }
         $type = is_array($value) ? self::memberType($name, $value) + self::TO_SET : self::typeOf($name, $value);
         return new Datum(['type' => $type, 'value' => new Value([self::fieldOf($name, $type) => $value])]);
     }
