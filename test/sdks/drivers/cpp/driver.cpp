@@ -52,8 +52,8 @@ Json changes(const sds::Table& table, const Json& s) {
   for (const auto& [partition, offset] : to_amounts(s, "positions")) positions[std::stoi(partition)] = offset;
   sds::StreamReader reader = table.stream(s["stream"], positions);
   if (s.contains("from_end")) reader.skip_to_end();
-  Json answer{
-      {"changes", Encode::of(s.contains("follow") ? reader.follow() : reader.catch_up(), number(s, "follow", -1), number(s, "peek_after", -1))}};
+  Json answer{{"changes", Encode::of(s.contains("follow") ? reader.follow() : reader.catch_up(),
+                                     number(s, "follow", -1), number(s, "peek_after", -1))}};
   for (const auto& [partition, offset] : reader.positions())
     answer["positions"][std::to_string(partition)] = Encode::of(offset);
   return answer;
